@@ -1,0 +1,92 @@
+"""The recipe that turns published rows into distinct, grouped samples."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
+
+COLUMNS = ["id", *GASES, "fault", "fault_detail", "source", "group"]
+
+# Inclusive ranges of alan2321's data rows; 00_data.ipynb shows the evidence for each.
+ALAN_EXCHANGES = {
+    ("C2H6", "C2H4"): ((0, 106), (1223, 1644)),
+    ("C2H6", "C2H2"): ((337, 345), (353, 368), (424, 433), (439, 448), (467, 476)),
+}
+ALAN_NORMAL_RUNS = ((1645, 1728), (1799, 2320))
+
+
+def in_alan_blocks(rows: pd.DataFrame, blocks: tuple[tuple[int, int], ...]) -> pd.Series:
+    return rows["id"].isin([f"alan2321-{row:04d}" for low, high in blocks for row in range(low, high + 1)])
+
+
+def with_fault(rows: pd.DataFrame) -> pd.DataFrame:
+    """Add `fault`: the recorded label with T1 and T2 merged."""
+    return rows.assign(fault=rows["fault_detail"].replace({"T1": "T12", "T2": "T12"}))
+
+
+def repair(rows: pd.DataFrame) -> pd.DataFrame:
+    """Zero the "not detected" markers, drop rows without gas, and undo alan2321's known defects."""
+    rows, gases = rows.copy(), list(GASES)
+    rows[gases] = rows[gases].mask(rows[gases] <= NOT_DETECTED_PPM, 0.0)
+    for (first, second), blocks in ALAN_EXCHANGES.items():
+        inside = in_alan_blocks(rows, blocks)
+        rows.loc[inside, [first, second]] = rows.loc[inside, [second, first]].to_numpy()
+    return rows[rows[gases].any(axis=1) & ~in_alan_blocks(rows, ALAN_NORMAL_RUNS)]
+
+
+def sample_numbers(rows: pd.DataFrame) -> np.ndarray:
+    """A number for each row, shared by rows whose gases agree to 0.1 ppm."""
+    return np.unique(np.round(rows[list(GASES)].to_numpy(), 1), axis=0, return_inverse=True)[1]
+
+
+def distinct_samples(rows: pd.DataFrame) -> pd.DataFrame:
+    """The first row of each sample, with every source that holds it and whether its labels conflict."""
+    samples = rows.groupby(sample_numbers(rows))
+    return rows.assign(
+        sources=samples["source"].transform(lambda names: " ".join(dict.fromkeys(names))),
+        conflict=samples["fault"].transform("nunique") > 1,
+    )[samples.cumcount() == 0]
+
+
+def group_numbers(ppm: np.ndarray, units: np.ndarray | None = None) -> np.ndarray:
+    """A number for each row, shared by rows that look like copies or come from one transformer.
+
+    Copies differ by rounding, by exchanged gases (alike once sorted) or by one mistyped gas.
+    """
+    # Exact repeats are folded first: their pairs would grow with the square of their count.
+    logs, row_of = np.unique(np.log1p(ppm), axis=0, return_inverse=True)
+    links = [KDTree(np.sort(logs, axis=1)).query_pairs(0.05, p=np.inf, output_type="ndarray")]
+    for four in combinations(range(len(GASES)), 4):
+        telling = np.flatnonzero((logs[:, four] > 0).sum(axis=1) >= 3)
+        pairs = KDTree(logs[telling][:, four]).query_pairs(0.01, p=np.inf, output_type="ndarray")
+        links.append(telling[pairs])
+    if units is not None:
+        unit_of = pd.factorize(units)[0]  # -1 where the unit is not known
+        links.append(np.column_stack([row_of, len(logs) + unit_of])[unit_of >= 0])
+    first, second = np.concatenate(links).T
+    size = len(logs) + len(ppm)
+    graph = coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(size, size))
+    return pd.factorize(connected_components(graph, directed=False)[1][row_of])[0]
+
+
+def with_groups(rows: pd.DataFrame, units: np.ndarray | None = None) -> pd.DataFrame:
+    return rows.assign(group=group_numbers(rows[list(GASES)].to_numpy(), units)).reset_index(drop=True)
+
+
+def nine_states(data: pd.DataFrame, combined: bool = True) -> pd.DataFrame:
+    """Relabel `fault` with the states that the fusion-SVM and RBPNN papers use.
+
+    No source records combined faults. D1+T and D2+T are rule-derived: a recorded discharge with
+    CH4 >= H2, as the three-ratio code reads it. `combined=False` gives the seven recorded states.
+    Rows labelled only T12 are left out, unless the data never tells T1 from T2.
+    """
+    if data["fault_detail"].isin(["T1", "T2"]).any():
+        data = data[data["fault_detail"] != "T12"]
+    state = data["fault_detail"]
+    hot = combined & state.isin(["D1", "D2"]) & (data["CH4"] >= data["H2"]) & (data["CH4"] > 0)
+    return data.assign(fault=state.mask(hot, state + "+T")).reset_index(drop=True)

@@ -1,0 +1,127 @@
+"""What people call the gases, the faults and the other columns of a lab file."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+
+from dga_core.vocabulary import GASES, MEANINGS
+
+# English, Chinese, Spanish, French, German, Portuguese and Russian, without accents; a few common slips.
+_GAS_WORDS = {
+    "H2": "hydrogen 氢气 氢 氫氣 氫 hidrogeno hydrogene wasserstoff hidrogenio водород",
+    "CH4": "methane 甲烷 metano methan метан",
+    "C2H6": "ethane 乙烷 etano ethan этан",
+    "C2H4": "ethylene ethene 乙烯 etileno eteno ethylen ethen athylen этилен",
+    "C2H2": "acetylene ethyne acethylene 乙炔 acetileno etino acetylen azetylen ethin ацетилен",
+    "CO": "carbonmonoxide 一氧化碳 monoxidodecarbono monoxydedecarbone kohlenmonoxid kohlenstoffmonoxid "
+    "оксидуглерода окисьуглерода монооксидуглерода",
+    "CO2": "carbondioxide 二氧化碳 dioxidodecarbono dioxydedecarbone kohlendioxid kohlenstoffdioxid "
+    "диоксидуглерода двуокисьуглерода",
+    "O2": "oxygen oxigen 氧气 氧 氧氣 oxigeno oxygene sauerstoff oxigenio кислород",
+    "N2": "nitrogen 氮气 氮 氮氣 nitrogeno azote stickstoff nitrogenio azoto азот",
+}
+ALL_GASES = tuple(_GAS_WORDS)
+OPTIONAL_GASES = ALL_GASES[len(GASES) :]
+_GAS_OF = {word: gas for gas, words in _GAS_WORDS.items() for word in (gas.lower(), *words.split())}
+
+# Within a role, earlier words are the likelier meaning.
+_ROLE_WORDS = {
+    "fault": "fault faulttype faultcode faultclass faultlabel 故障类型 故障類型 故障 label class diagnosis "
+    "类别 标签 act",
+    "unit": "transformerid transformer codetx transformerno transformernumber transformername unitid assetid asset "
+    "equipmentid serialnumber serialno serial 变压器编号 变压器 设备编号 设备名称 transformador "
+    "transformateur transformator трансформатор group",
+    "id": "id sampleid sample sampleno samplenumber 样品编号 样本编号 编号 序号 muestra echantillon probe "
+    "amostra проба",
+    "age": "age ageyears ageyr ageyrs ageinyears transformerage 运行年限 edad alter idade возраст",
+    "O2/N2": "o2n2 o2n2ratio",
+}
+
+_FAULT_WORDS = {
+    "N": "nf nofault healthy normalageing normalaging 正常 正常状态 无故障",
+    "PD": "partialdischarges corona 局部放电 局放",
+    "D1": "led dischargeoflowenergy dischargesoflowenergy sparkdischarge sparking 低能放电 低能量放电 火花放电",
+    "D2": "hed dischargeofhighenergy dischargesofhighenergy arcdischarge arcing arc 高能放电 高能量放电 电弧放电",
+    "T1": "lowtemperatureoverheating lowtemperaturethermalfault thermalfaultbelow300c 低温过热",
+    "T2": "mediumtemperatureoverheating middletemperatureoverheating mediumtemperaturethermalfault "
+    "thermalfault300700c 中温过热",
+    "T12": "lto t1t2 lowmiddletemperatureoverheating lowandmediumtemperatureoverheating "
+    "lowmediumtemperatureoverheating thermalfaultbelow700c 中低温过热",
+    "T3": "hto hightemperatureoverheating hightemperaturethermalfault thermalfaultabove700c 高温过热",
+    "D1+T": "低能放电兼过热",
+    "D2+T": "高能放电兼过热 电弧放电兼过热",
+    "DT": "放电兼过热",
+    "T": "thermal thermalfault overheating 过热",
+}
+# Traditional forms, and the look-alikes that scanning leaves behind.
+_PLAIN_HANZI = str.maketrans("屮溫髙電過熱無態狀", "中温高电过热无态状")
+_LATIN_TWINS = str.maketrans("сно", "cho")  # Formulas typed in Cyrillic.
+
+_UNIT = r"(?:ppmv?|ppb|[uμ]l\s*/?\s*l|ml\s*/\s*m3|мкл\s*/\s*л|%)"
+_FILLER = r"dissolved|gas|content|concentration|conc|value|in oil|vol|v/v|in|含量|浓度|об"
+
+
+def _plain(text: str) -> str:
+    """Lower case, with subscripts and full-width forms flattened and accents dropped."""
+    letters = unicodedata.normalize("NFKD", text)
+    return "".join(letter for letter in letters if not unicodedata.combining(letter)).casefold()
+
+
+def _key(text: str) -> str:
+    return re.sub(r"[\W_]+", "", _plain(text))
+
+
+_FAULT_OF = {
+    _key(word): code
+    for code in MEANINGS
+    for word in (code, MEANINGS[code], *_FAULT_WORDS.get(code, "").split())
+    if _key(word)
+}
+
+
+def fault_code(label: str) -> str:
+    """The IEC code for a label in English or Chinese. A label that we do not know stays as typed.
+
+    >>> [fault_code(label) for label in ("High-energy discharge", "屮温过热", " d1", "bushing")]
+    ['D2', 'T2', 'D1', 'bushing']
+    """
+    words = label.translate(_PLAIN_HANZI).replace("<", "below").replace(">", "above")
+    return _FAULT_OF.get(_key(words), label.strip())
+
+
+def gas_named(header: str) -> str | None:
+    """The gas that a column header names, by formula, in words or both. A ratio or a rate names none.
+
+    >>> [gas_named(header) for header in ("C₂H₂ (µL/L)", "Méthane CH4", "CH4/H2", "H2 rate")]
+    ['C2H2', 'CH4', None, None]
+    """
+    text = re.sub(rf"{_UNIT}(?![a-z])", " ", _plain(header).replace("_", " "))
+    text = re.sub(rf"(?<![a-zа-я])(?:{_FILLER})(?![a-zа-я])", " ", text)
+    # Strip whole names from the front, longest first, so that "Hydrogen (H2)" and "氢气H2" both count.
+    rest, found = _key(text), set()
+    while rest:
+        starts = (word for word in _GAS_OF if word in (rest[: len(word)], _latin(rest[: len(word)])))
+        if not (word := max(starts, key=len, default="")):
+            return None
+        found.add(_GAS_OF[word])
+        rest = rest[len(word) :]
+    return found.pop() if len(found) == 1 else None
+
+
+def _latin(text: str) -> str:
+    return text.translate(_LATIN_TWINS)
+
+
+def ppm_per_unit(text: str) -> float:
+    """What a value must be multiplied by, given the text that states its unit."""
+    return 1e4 if "%" in _plain(text) else 1e-3 if "ppb" in _plain(text) else 1.0
+
+
+def is_unit(text: str) -> bool:
+    return re.fullmatch(rf"\W*(?:(?:{_FILLER})\W*)?{_UNIT}\W*(?:(?:{_FILLER})\W*)?", _plain(text)) is not None
+
+
+def columns_for(role: str, headers: Iterable[str]) -> list[str]:
+    """The headers that fit a role, the likeliest first: fault, unit (the transformer), id, age or O2/N2."""
+    keys = {header: _key(re.sub(r"[(\[].*[)\]]", "", _plain(str(header)))) for header in headers}
+    return [header for word in _ROLE_WORDS[role].split() for header, key in keys.items() if key == word]

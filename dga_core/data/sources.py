@@ -1,0 +1,126 @@
+"""The six public files: where they are, how they are fetched and how they are read as published."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import quote
+
+import pandas as pd
+import pooch
+import requests
+
+from dga_core.data.names import fault_code
+from dga_core.vocabulary import GASES, InputError
+
+# To connect, and between two packets. One silent server then costs under 10 s, since we stop at it.
+TIMEOUT_S = 4
+
+
+class DataUnavailable(InputError):
+    """A source is not in the cache and cannot be downloaded."""
+
+
+class CorruptData(InputError):
+    """A file is not the one that the project pins. Never a reason to fall back on synthetic data."""
+
+
+@dataclass(frozen=True)
+class Source:
+    file: str
+    address: str  # repository/commit/path
+    sha256: str
+    label_column: str
+    codes: dict[int, str] | None = None
+
+
+_LCOY = "Lcoy2004/transformer-fault-diagnoser/765374631181a7efac4b193a461088f763796fdd"
+SOURCES = {
+    "tc10": Source(
+        "tc10.xlsx",
+        "fedebenelli/DGANN/4a566b4a2f8ba839b1f8457cf157486bfbe0eb83/data/data.xlsx",
+        "5a53af116212db8ee92a6edcd6b665c9f1106735c416b93eb475e5cab4bfc496",
+        "fault",
+        dict(enumerate(("PD", "D1", "D2", "T12", "T3"))),
+    ),
+    "dgalab589": Source(
+        "dgalab589.xlsx",
+        "Saleh860/DGA/6735e78947be8b4301b57558ba1b2fbe5f3ac0ce/datasets/dataset_(589).xlsx",
+        "68cf8b49b4fdab44b2eb271e49870271f001de44cf0478b43577b160986ca3e3",
+        "act",
+        dict(enumerate(("PD", "D1", "D2", "T1", "T2", "T3"), start=1)),
+    ),
+    "mei387": Source(
+        "mei387.csv",
+        "XFW-666/LLM_DGA_Replication/057a58d6623b7fe1a09d2d3e0c84fa95ba53eca8/independent_387.csv",
+        "0d442383522f910e349d326a6165871257c7917d212eee1ef2cb0e29fbff1806",
+        "class",
+    ),
+    "yin570": Source(
+        "yin570.xlsx",
+        f"{_LCOY}/data/DGA_data.xlsx",
+        "63ca11fb83783b1ae7c9fe16f3d7115445474b2f022a028e355aa95bc79e2fe2",
+        "fault_type",
+    ),
+    "lcoy355": Source(
+        "lcoy355.xlsx",
+        f"{_LCOY}/data/电力变压器油气原数据.xlsx",
+        "bb278c8ca628e11adf9e94173837ea6cfa27167eb65b200504b64d9261a21452",
+        "故障类型",
+    ),
+    "alan2321": Source(
+        "alan2321.xlsx",
+        "alan-456/transformer-fault-dataset/0b0f2b15ee21c108dae56875c85f505957ecd0f5/data.xlsx",
+        "d475a0b10636162c504158d08339eb18d18a889746f32270d4afcd450445fd87",
+        "故障类型",
+    ),
+}
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("DGA_DATA_DIR") or pooch.os_cache("dga-core")).expanduser()
+
+
+def source_url(name: str) -> str:
+    if mirror := os.environ.get("DGA_DATA_URL"):
+        return f"{mirror.rstrip('/')}/{SOURCES[name].file}"
+    return f"https://raw.githubusercontent.com/{quote(SOURCES[name].address)}"
+
+
+def fetch(name: str) -> Path:
+    """The checked file of one source, downloaded if the cache lacks it."""
+    source, url = SOURCES[name], source_url(name)
+    path = cache_folder() / source.file
+    if path.exists():
+        # pooch would download again over it, and so hide that something changed the cache.
+        if pooch.file_hash(str(path)) != source.sha256:
+            raise CorruptData(f"{path} does not have the pinned SHA-256. Delete it and run `dga fetch`.")
+        return path
+    advice = 'Set DGA_DATA_DIR to a folder that holds it, or use the data set "synthetic".'
+    if os.environ.get("DGA_OFFLINE", "0") not in ("", "0"):
+        raise DataUnavailable(f"{path} is missing and DGA_OFFLINE forbids downloads. {advice}")
+    pooch.get_logger().setLevel("WARNING")
+    try:
+        download = pooch.HTTPDownloader(timeout=TIMEOUT_S)
+        pooch.retrieve(url, source.sha256, source.file, path.parent, downloader=download)
+    except requests.RequestException as error:
+        raise DataUnavailable(f"Could not download {url} ({error}). {advice}") from None
+    except OSError as error:
+        raise InputError(f"Cannot write to the data cache {path.parent}: {error}") from None
+    except ValueError:
+        raise CorruptData(f"{url} does not have the pinned SHA-256; nothing was kept.") from None
+    return path
+
+
+def fetch_all() -> list[Path]:
+    """All six files. Cached ones go first, so that a missing file cannot hide a corrupt one."""
+    cached_first = sorted(SOURCES, key=lambda name: not (cache_folder() / SOURCES[name].file).exists())
+    return [fetch(name) for name in cached_first]
+
+
+def read_source(name: str) -> pd.DataFrame:
+    """One source as published, defects included. An id is the source's name and the 0-based data row."""
+    source, path = SOURCES[name], fetch(name)
+    table = pd.read_csv(path) if path.suffix == ".csv" else pd.read_excel(path, engine="calamine")
+    rows = table.rename(columns=str.upper)[list(GASES)].astype(float)
+    rows.insert(0, "id", [f"{name}-{row:04d}" for row in range(len(rows))])
+    return rows.assign(fault_detail=table[source.label_column].map(source.codes or fault_code), source=name)

@@ -1,0 +1,47 @@
+"""The one door to parallel work. DGA_JOBS caps the workers; DGA_SCHEDULER names a Dask scheduler."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from joblib import Parallel, delayed, parallel_config
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from dga_core.vocabulary import InputError
+
+
+def dask_client(address: str) -> Any:
+    try:
+        from distributed import Client
+
+        return Client(address, timeout=10)
+    except ImportError:
+        raise InputError('A scheduler needs the Dask extra: pip install ".[dask]"') from None
+    except (OSError, ValueError) as error:
+        raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
+
+
+def _on_one_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+    # One thread wherever a task runs: no oversubscription, and the same rounding for any number of workers.
+    with threadpool_limits(1):
+        return function(*arguments)
+
+
+def parallel_map(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], label: str) -> list[Any]:
+    """`function(*task)` for each task, in order."""
+    return list(parallel_stream(function, tasks, label))
+
+
+def parallel_stream(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], label: str) -> Iterator[Any]:
+    """As `parallel_map`, but yields each result as soon as it and those before it are done."""
+    with ExitStack() as stack:
+        if address := os.environ.get("DGA_SCHEDULER"):
+            stack.enter_context(dask_client(address))
+            stack.enter_context(parallel_config(backend="dask"))
+        workers = Parallel(int(os.environ.get("DGA_JOBS") or -1), return_as="generator", max_nbytes=None)
+        results = workers(delayed(_on_one_thread)(function, task) for task in tasks)
+        watched = sys.stderr.isatty() or ("ipykernel" in sys.modules and "DGA_RUN_DIR" not in os.environ)
+        yield from tqdm(results, label, len(tasks), leave=False, delay=1, disable=not watched)
