@@ -1,0 +1,60 @@
+"""What the classifiers share."""
+
+from collections.abc import Callable
+from typing import Any, ClassVar
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils import check_random_state
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from dga_core.splits import group_codes
+
+# Searches hold kernel matrices, so they see at most this many rows. The final fit sees them all.
+MAX_TUNING_ROWS = 2000
+
+
+class Classifier(ClassifierMixin, BaseEstimator):
+    """Checks the input, and takes labels from the probabilities so that the two never disagree."""
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
+    random_state: Any
+
+    def _training_data(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
+        """X as floats, and y as positions in `classes_`."""
+        self._validate_params()
+        X, y = validate_data(self, X, y, dtype=np.float64, order="C")
+        check_classification_targets(y)
+        self.classes_, y = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("Training needs at least two classes; got 1 class.")
+        return X, y
+
+    def _queries(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return validate_data(self, X, dtype=np.float64, order="C", reset=False)
+
+    def _rng(self) -> np.random.Generator:
+        return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
+
+    def predict(self, X: Any) -> np.ndarray:
+        best = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[best]
+
+
+def tuning_rows(
+    X: np.ndarray, y: np.ndarray, groups: Any, rng: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    rows = np.sort(rng.permutation(len(y))[:MAX_TUNING_ROWS])
+    return X[rows], y[rows], group_codes(groups, len(y))[rows]
+
+
+def in_blocks(function: Callable[[np.ndarray], np.ndarray], X: np.ndarray, width: int) -> np.ndarray:
+    """Apply `function` to a few rows at a time, given that it needs `width` numbers for each row."""
+    rows = max(16, 2**17 // max(width, 1))
+    return np.concatenate([function(X[start : start + rows]) for start in range(0, max(len(X), 1), rows)])
+
+
+def normalised(scores: np.ndarray) -> np.ndarray:
+    return scores / scores.sum(axis=1, keepdims=True)

@@ -1,0 +1,99 @@
+"""Ordinary learners, tuned on grouped folds of their training rows."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, TransformerMixin, clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import RidgeClassifier
+from sklearn.model_selection import ParameterGrid
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.neural_network import MLPClassifier
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+
+from dga_core.models.base import Classifier, tuning_rows
+from dga_core.models.kernel import rbf, squared_distances
+from dga_core.models.rbpnn import widths
+from dga_core.splits import folds
+
+
+class Tuned(Classifier):
+    """A learner with the best of a grid of settings. Give `grid` to replace the one that `_choices` gives."""
+
+    def __init__(self, grid: dict[str, list[Any]] | None = None, cv: int = 5, random_state: Any = None) -> None:
+        self.grid = grid
+        self.cv = cv
+        self.random_state = random_state
+
+    def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
+        raise NotImplementedError
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        X, y = self._training_data(X, y)
+        rng = self._rng()
+        rows, labels, groups = tuning_rows(X, y, groups, rng)
+        splits = [fold for fold in folds(labels, groups, self.cv, rng) if np.ptp(labels[fold[0]]) > 0]
+        fewest = min((len(train) for train, _ in splits), default=len(y))
+        learner, grid = self._choices(rows, fewest, int(rng.integers(2**31)))
+
+        def n_right(settings: dict[str, Any]) -> int:
+            model = clone(learner).set_params(**settings)
+            return sum((model.fit(rows[a], labels[a]).predict(rows[b]) == labels[b]).sum() for a, b in splits)
+
+        candidates = list(ParameterGrid(grid if self.grid is None else self.grid))
+        with warnings.catch_warnings():
+            # The BPNN's cap on iterations is its early stopping, not a failure.
+            warnings.simplefilter("ignore", ConvergenceWarning)
+            self.best_params_ = max(candidates, key=n_right) if len(candidates) > 1 else candidates[0]
+            self.learner_ = learner.set_params(**self.best_params_).fit(X, y)
+        return self
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        X = self._queries(X)
+        return self.learner_.predict_proba(X)
+
+
+class KNN(Tuned):
+    def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
+        return KNeighborsClassifier(), {"n_neighbors": list(range(1, min(15, fewest_rows) + 1, 2))}
+
+
+class BPNN(Tuned):
+    """One hidden layer of 32 units on standardised input, with its weight penalty tuned."""
+
+    def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
+        network = MLPClassifier((32,), solver="lbfgs", max_iter=150, random_state=seed)
+        return Pipeline([("scale", StandardScaler()), ("net", network)]), {"net__alpha": [3, 0.3, 0.03]}
+
+
+class RandomForest(Tuned):
+    def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
+        return RandomForestClassifier(150, random_state=seed), {"min_samples_leaf": [3, 1]}
+
+
+class _GaussianLayer(TransformerMixin, BaseEstimator):
+    def __init__(self, sigma: float = 1.0) -> None:
+        self.sigma = sigma
+
+    def fit(self, X: np.ndarray, y: Any = None) -> Self:
+        self.centres_ = X[:: -(-len(X) // 1000)]
+        return self
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        return rbf(squared_distances(X, self.centres_), 0.5 / self.sigma**2)
+
+
+class _RidgeOutputs(RidgeClassifier):
+    def predict_proba(self, X: np.ndarray) -> np.ndarray:
+        return self._predict_proba_lr(X)
+
+
+class RBFNetwork(Tuned):
+    """A Gaussian on each training row (at most 1,000 of them), wired straight to linear outputs."""
+
+    def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
+        network = Pipeline([("hidden", _GaussianLayer()), ("output", _RidgeOutputs())])
+        return network, {"hidden__sigma": list(widths(X)[:9:2]), "output__alpha": [1, 0.01]}

@@ -1,0 +1,33 @@
+"""A conventional rule in the shape of a classifier."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+from dga_core.rules import apply_rules
+from dga_core.vocabulary import as_classes
+
+
+class Rule(ClassifierMixin, BaseEstimator):
+    """Predicts the rule's own codes from ppm, and needs no fitting. `options` go to the rule."""
+
+    def __init__(self, name: str, gate: bool = True, options: dict[str, Any] | None = None) -> None:
+        self.name = name
+        self.gate = gate
+        self.options = options
+
+    def fit(self, X: Any, y: Any = None) -> Self:
+        self.classes_ = np.unique([] if y is None else y)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        return apply_rules(X, [self.name], self.gate, **(self.options or {}))[self.name]
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Accuracy once the codes are read as the data's classes. No diagnosis is wrong."""
+        classes = {*getattr(self, "classes_", ()), *y}
+        return float(np.average(np.array(as_classes(self.predict(X), classes)) == y, weights=sample_weight))
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return True

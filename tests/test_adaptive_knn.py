@@ -1,0 +1,42 @@
+import numpy as np
+import pytest
+from sklearn.neighbors import KNeighborsClassifier
+
+from dga_core.models.adaptive_knn import AdaptiveKNN
+
+
+def test_with_every_part_off_it_is_plain_knn(logs):
+    X, y = logs
+    bare = AdaptiveKNN(outlier_threshold=None, k_min=5, k_max=5, width=None, similarity=None).fit(X[:150], y[:150])
+    expected = KNeighborsClassifier(5).fit(X[:150], y[:150]).predict_proba(X[150:])
+    np.testing.assert_allclose(bare.predict_proba(X[150:]), expected, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("settings", "w2"),
+    [
+        ({}, (0.15 / (19 / 30), 0.3 / (2 / 3))),
+        ({"similarity": "exp"}, (np.exp(0.15 - 19 / 30), np.exp(0.3 - 2 / 3))),
+        ({"similarity": "inverse", "combine": "sum"}, (1 / (0.85 + 19 / 30), 1 / (0.7 + 2 / 3))),
+    ],
+)
+def test_by_hand(settings, w2):
+    # From 0, k = 3 takes a at 0.1 and 0.2 and b at -0.3. Their own three nearest lie 1.9/3, 1.9/3 and 2/3 away.
+    X, y = [[0.1], [0.2], [-0.3], [1.5], [-1.4], [5]], list("aabbba")
+    model = AdaptiveKNN(outlier_threshold=None, k_max=5, **settings).fit(X, y)
+    a, b = np.exp(-2 * np.array([0.1, 0.2]) ** 2), np.exp(-2 * np.array([0.3]) ** 2)
+    join = np.add if settings.get("combine") else np.multiply
+    votes = np.array([join(a, w2[0]).sum(), join(b, w2[1]).sum()])
+    assert model.chosen_k([[0]]) == [3]
+    np.testing.assert_allclose(model.predict_proba([[0]])[0], votes / votes.sum())
+
+
+def test_k_is_the_densest():
+    X = [[1.0], [1.01], [1.02], [1.03], [1.04], [9], [10], [11]]
+    assert AdaptiveKNN(outlier_threshold=None).fit(X, list("aaaaabbb")).chosen_k([[0]]) == [5]
+
+
+def test_a_stray_row_is_removed_and_copies_harm_nothing():
+    line = np.r_[np.linspace(0, 1, 20), np.zeros(30)]
+    X, y = np.r_[line, 9, line + 9][:, None], ["a"] * 51 + ["b"] * 50
+    assert np.flatnonzero(AdaptiveKNN().fit(X, y).is_outlier_).tolist() == [50]
