@@ -1,0 +1,1 @@
+"""Splits, scores with their intervals, claims and the benchmark."""

@@ -1,0 +1,109 @@
+"""Scores from the stored predictions, and a user's estimator beside them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dga_core.data.datasets import load_dataset
+from dga_core.evaluation import curves, frozen
+from dga_core.evaluation.benchmark import stored_predictions
+from dga_core.evaluation.intervals import p_value
+from dga_core.evaluation.protocols import Split, unseen_sources
+from dga_core.evaluation.results import Results, evaluate
+from dga_core.evaluation.trials import PROBABILITIES
+from dga_core.methods import METHODS, get_method
+from dga_core.rules import RULES
+from dga_core.vocabulary import InputError
+
+QUICK_BASELINES = ("three-ratio", "duval-triangle-1", "knn", "adaptive-knn", "rbpnn")
+
+
+@dataclass
+class StoredResults(Results):
+    """Results read from the benchmark's files. `rows` has each method's stored rows, a table a split."""
+
+    rows: dict[str, list[pd.DataFrame]] = field(default_factory=dict)
+
+    def probabilities(self, name: Any) -> list[np.ndarray]:
+        if name not in self.rows:
+            return super().probabilities(name)
+        return [rows[PROBABILITIES].to_numpy() for rows in self.rows[name]]
+
+
+def stored_results(corpus: pd.DataFrame, protocol: str = "folds", methods: Sequence[str] = METHODS) -> StoredResults:
+    """The protocols are "folds", "unseen", "conflicts" (the folds with those rows restored), "error-5",
+    "error-10", "error-20" (per cent) and "size-10", "size-25", "size-50" (per cent of the training rows)."""
+    splits = {str(i): split for i, split in enumerate(frozen.frozen_splits(corpus))}
+    if protocol == "unseen":
+        splits = unseen_sources(corpus)
+    elif protocol == "conflicts":
+        restored = zip(splits.items(), frozen.conflicting_samples())
+        splits = {key: Split(s.train, pd.concat([s.test, more]), s.seed) for (key, s), more in restored}
+    elif protocol != "folds":
+        splits = dict(list(splits.items())[: frozen.N_FOLDS])
+    results = StoredResults(list(splits.values()))
+    for method in methods:
+        table = stored_predictions(method)
+        table = table[table["protocol"].isin(["folds", protocol] if protocol == "conflicts" else [protocol])]
+        parts = dict(list(table.set_index("id").groupby("split")))
+        results.rows[method] = [parts[key].loc[split.test["id"]] for key, split in splits.items()]
+        results.predicted[method] = [rows["predicted"].to_numpy(dtype=object) for rows in results.rows[method]]
+    return results
+
+
+def probability_scores(results: Results, metric: Any) -> pd.DataFrame:
+    """`metric(truth, p, classes)` on each split, for the methods that give probabilities."""
+    return pd.DataFrame(
+        {
+            name: [metric(truth, p, results.classes) for truth, p in zip(results.truth, results.probabilities(name))]
+            for name in results.predicted
+            if (hasattr(results.models[name][0], "predict_proba") if name in results.models else name not in RULES)
+        }
+    )
+
+
+def leaderboard(results: Results, reference: str) -> pd.DataFrame:
+    """Best first. `difference` is the reference's accuracy minus the row's, in points, split by split."""
+    accuracy = results.accuracy
+    lead = accuracy.drop(columns=reference).rsub(accuracy[reference], axis=0)
+    board = results.summary().rename(columns={"mean": "accuracy"})
+    board["macro_f1"] = results.score(curves.macro_f1).mean()
+    board["log_loss"] = probability_scores(results, curves.log_loss).mean()
+    board[["difference", "difference_low", "difference_high"]] = results.summary(lead, (-100, 100))
+    board["p_value"] = pd.Series({name: p_value(lead[name], results.test_per_train) for name in lead.dropna(axis=1)})
+    return board.sort_values("accuracy", ascending=False, kind="stable").rename_axis("method")
+
+
+def compare(
+    estimator: Any, dataset: str | Path = "corpus", methods: Sequence[str] | None = None, name: str = "yours"
+) -> pd.DataFrame:
+    """Score a scikit-learn classifier on 5 x 3 grouped folds, and return the leaderboard.
+
+    The estimator is given a DataFrame of the five gases in ppm, `groups` if its `fit` takes them, and a
+    `random_state` for each fold. On the corpus the folds are the frozen ones and the other `methods` (by
+    default all) are read from store. On any other data they are fitted; the default is a few quick ones.
+    """
+    if isinstance(estimator, type) or not all(hasattr(estimator, call) for call in ("fit", "predict", "get_params")):
+        raise InputError("compare needs an instance of a scikit-learn classifier, such as RandomForestClassifier().")
+    methods = [methods] if isinstance(methods, str) else methods
+    if unknown := set(methods or ()) - set(METHODS):
+        raise InputError(f"Unknown methods {', '.join(sorted(unknown))}; choose from {', '.join(METHODS)}.")
+    if name in METHODS:
+        raise InputError(f"The name {name!r} is taken by one of our methods.")
+    data = load_dataset(dataset)
+    if dataset == "corpus":
+        results: Results = stored_results(data, "folds", METHODS if methods is None else methods)
+        results.add(name, evaluate({name: estimator}, results.splits).models[name])
+        return leaderboard(results, name)
+    splits = frozen.as_splits(data, frozen.deal(data))
+    if min(split.train["fault"].nunique() for split in splits) < 2:
+        raise InputError(f"{dataset} needs two classes with at least two separate groups each.")
+    gate = {"gate": bool((data["fault"] == "N").any())}  # Without normal rows, "normal" is never right.
+    chosen = QUICK_BASELINES if methods is None else methods
+    others = {method: get_method(method, **(gate if method in RULES else {})) for method in chosen}
+    board = leaderboard(evaluate({name: estimator, **others}, splits), name)
+    return board.rename_axis(columns="synthetic data") if dataset == "synthetic" else board
