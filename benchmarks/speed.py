@@ -124,9 +124,8 @@ def rbpnn() -> Timing:
     (ours, found), (baseline, expected) = timed(model.predict, Q), timed(plain.rbpnn_at_once, model, Q)
     tracemalloc.start()
     model.predict(Q)
-    print(
-        f"rbpnn: peak {tracemalloc.get_traced_memory()[1] / 1e6:.0f} MB; the full matrix takes {8e-6 * len(Q) * len(corpus):.0f}"
-    )
+    peak_mb, matrix_mb = tracemalloc.get_traced_memory()[1] / 1e6, 8e-6 * len(Q) * len(corpus)
+    print(f"rbpnn: a peak of {peak_mb:.0f} MB, where the full matrix takes {matrix_mb:.0f}")
     tracemalloc.stop()
     return ours, baseline, np.mean(found != expected), 0.001
 
@@ -149,9 +148,8 @@ def main(names: list[str]) -> None:
         with threadpool_limits(1):
             ours, baseline, gap, tolerance = JOBS[name]()
         results.append({"job": name, "ours_s": ours, "baseline_s": baseline, "ratio": baseline / ours})
-        print(
-            f"{name:13} {ours:8.2f} s against {baseline:8.2f} s: {baseline / ours:5.1f}x; results differ by {gap:.1g} (limit {tolerance})"
-        )
+        agreement = f"results differ by {gap:.1g} (limit {tolerance})"
+        print(f"{name:13} {ours:6.2f} s against {baseline:7.2f} s: {baseline / ours:5.1f}x; {agreement}")
         disagreements += [name] if gap > tolerance else []
     Path("runs").mkdir(exist_ok=True)
     Path("runs/speed.json").write_text(json.dumps(results, indent=1))

@@ -12,7 +12,7 @@ GAS_PAIRS = tuple(combinations(range(len(GASES)), 2))
 RATIO_OFFSET_PPM = 0.1
 
 
-def gas_array(samples: Any) -> np.ndarray:
+def gas_columns(samples: Any) -> np.ndarray:
     """An (n, 5) array of ppm in the order of GASES. A DataFrame's gases are taken by name."""
     if hasattr(samples, "columns"):
         if unclear := [gas for gas in GASES if list(samples.columns).count(gas) != 1]:
@@ -24,6 +24,12 @@ def gas_array(samples: Any) -> np.ndarray:
         raise InputError(f"Gases must be numbers ({error}); read_samples reads lab files.") from None
     if ppm.ndim != 2 or ppm.shape[1] != len(GASES):
         raise InputError(f"Expected a row a sample with columns {', '.join(GASES)}; got shape {ppm.shape}.")
+    return ppm
+
+
+def gas_array(samples: Any) -> np.ndarray:
+    """As `gas_columns`, but a missing or negative gas is an error."""
+    ppm = gas_columns(samples)
     if ppm.size and not (ppm.min() >= 0 and ppm.max() < np.inf):
         row, column = np.argwhere(~np.isfinite(ppm) | (ppm < 0))[0]
         raise InputError(f"{GASES[column]} is {ppm[row, column]} at row {row}; a gas must be 0 ppm or more.")

@@ -2,15 +2,24 @@
 
 import os
 import sys
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
+import numpy as np
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
 from dga_core.vocabulary import InputError
+
+# joblib takes a worker that loads torch for one that leaks, and replaces it between tasks. Nothing is lost.
+warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
+
+
+def _n_jobs() -> int:
+    return int(os.environ.get("DGA_JOBS") or -1)
 
 
 def dask_client(address: str) -> Any:
@@ -41,7 +50,14 @@ def parallel_stream(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...
         if address := os.environ.get("DGA_SCHEDULER"):
             stack.enter_context(dask_client(address))
             stack.enter_context(parallel_config(backend="dask"))
-        workers = Parallel(int(os.environ.get("DGA_JOBS") or -1), return_as="generator", max_nbytes=None)
+        workers = Parallel(_n_jobs(), return_as="generator", max_nbytes=None)
         results = workers(delayed(_on_one_thread)(function, task) for task in tasks)
         watched = sys.stderr.isatty() or ("ipykernel" in sys.modules and "DGA_RUN_DIR" not in os.environ)
         yield from tqdm(results, label, len(tasks), leave=False, delay=1, disable=not watched)
+
+
+def threaded_blocks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
+    """`function` over blocks of rows, on threads: for compiled work, where starting processes would not pay."""
+    blocks = np.array_split(rows, -(-len(rows) // 32_768))
+    workers = Parallel(_n_jobs() if len(blocks) > 1 else 1, backend="threading")
+    return np.concatenate(workers(delayed(function)(block) for block in blocks))

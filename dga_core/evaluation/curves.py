@@ -37,11 +37,12 @@ def precision_recall(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> pd
     return 100 * pd.Series([*curve, average_precision_score(hits, p.ravel())], [*range(0, 101, 2), "area"])
 
 
-def reliability(truth: np.ndarray, p: np.ndarray, classes: list[str], n_bins: int = 5) -> pd.DataFrame:
+def reliability(truth: np.ndarray, p: np.ndarray, classes: list[str], n_bins: int = 5) -> pd.Series:
     """Confidence against accuracy, in per cent, in equally filled bins of the top probability."""
     confidence, right = 100 * p.max(axis=1), 100 * (np.array(classes)[p.argmax(axis=1)] == truth)
     bins = np.array_split(np.argsort(confidence.round(6), kind="stable"), min(n_bins, len(truth)))
-    return pd.DataFrame([{"confidence": confidence[rows].mean(), "accuracy": right[rows].mean()} for rows in bins])
+    means = [{"confidence": confidence[rows].mean(), "accuracy": right[rows].mean()} for rows in bins]
+    return pd.DataFrame(means).unstack()
 
 
 def calibration_error(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> float:

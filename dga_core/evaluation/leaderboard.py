@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -57,13 +56,9 @@ def stored_results(corpus: pd.DataFrame, protocol: str = "folds", methods: Seque
 
 def probability_scores(results: Results, metric: Any) -> pd.DataFrame:
     """`metric(truth, p, classes)` on each split, for the methods that give probabilities."""
-    return pd.DataFrame(
-        {
-            name: [metric(truth, p, results.classes) for truth, p in zip(results.truth, results.probabilities(name))]
-            for name in results.predicted
-            if (hasattr(results.models[name][0], "predict_proba") if name in results.models else name not in RULES)
-        }
-    )
+    fitted = {name: hasattr(models[0], "predict_proba") for name, models in results.models.items()}
+    names = [name for name in results.predicted if fitted.get(name, name not in RULES)]
+    return pd.DataFrame({name: results.score_probabilities(name, metric) for name in names})
 
 
 def leaderboard(results: Results, reference: str) -> pd.DataFrame:
@@ -79,13 +74,14 @@ def leaderboard(results: Results, reference: str) -> pd.DataFrame:
 
 
 def compare(
-    estimator: Any, dataset: str | Path = "corpus", methods: Sequence[str] | None = None, name: str = "yours"
+    estimator: Any, dataset: Any = "corpus", methods: Sequence[str] | None = None, name: str = "yours"
 ) -> pd.DataFrame:
     """Score a scikit-learn classifier on 5 x 3 grouped folds, and return the leaderboard.
 
     The estimator is given a DataFrame of the five gases in ppm, `groups` if its `fit` takes them, and a
     `random_state` for each fold. On the corpus the folds are the frozen ones and the other `methods` (by
-    default all) are read from store. On any other data they are fitted; the default is a few quick ones.
+    default all) are read from store. On any other data (a name, a path, or a table from `load_dataset`)
+    they are fitted; the default is a few quick ones.
     """
     if isinstance(estimator, type) or not all(hasattr(estimator, call) for call in ("fit", "predict", "get_params")):
         raise InputError("compare needs an instance of a scikit-learn classifier, such as RandomForestClassifier().")
@@ -94,7 +90,12 @@ def compare(
         raise InputError(f"Unknown methods {', '.join(sorted(unknown))}; choose from {', '.join(METHODS)}.")
     if name in METHODS:
         raise InputError(f"The name {name!r} is taken by one of our methods.")
-    data = load_dataset(dataset)
+    if not isinstance(dataset, pd.DataFrame):
+        data = load_dataset(dataset)
+    elif lacking := {"id", "fault", "source", "group"} - set(dataset):
+        raise InputError(f"The table lacks {', '.join(sorted(lacking))}; make it with load_dataset.")
+    else:
+        data, dataset = dataset, "The table"
     if dataset == "corpus":
         results: Results = stored_results(data, "folds", METHODS if methods is None else methods)
         results.add(name, evaluate({name: estimator}, results.splits).models[name])
@@ -106,4 +107,4 @@ def compare(
     chosen = QUICK_BASELINES if methods is None else methods
     others = {method: get_method(method, **(gate if method in RULES else {})) for method in chosen}
     board = leaderboard(evaluate({name: estimator, **others}, splits), name)
-    return board.rename_axis(columns="synthetic data") if dataset == "synthetic" else board
+    return board.rename_axis(columns="synthetic data") if (data["source"] == "synthetic").any() else board

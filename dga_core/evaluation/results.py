@@ -1,12 +1,14 @@
 """Several methods on the same splits. Scores are in per cent, with a row a split and a column a method."""
 
 from collections.abc import Callable, Mapping
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from dga_core.evaluation import curves
 from dga_core.evaluation.fitting import answers, fit_all, probabilities
 from dga_core.evaluation.intervals import Estimate, mean_interval
 from dga_core.evaluation.protocols import Split
@@ -16,6 +18,10 @@ from dga_core.vocabulary import in_order, rules_can_name
 
 def percent(hits: Any) -> float:
     return 100 * float(np.mean(hits)) if len(hits) else np.nan
+
+
+def _by_split(values: list[Any]) -> Any:
+    return pd.DataFrame(values).reset_index(drop=True) if isinstance(values[0], dict | pd.Series) else pd.Series(values)
 
 
 @dataclass
@@ -45,6 +51,20 @@ class Results:
             table[[name for name in table if name in RULES]] = np.nan
         return table
 
+    def vary(self, name: Any, base: Any, **params: Any) -> None:
+        """Enter the fitted models of `base` again, with settings that need no new fit."""
+        self.add(name, [deepcopy(model).set_params(**params) for model in self.models[base]])
+
+    def score_probabilities(self, name: Any, metric: Callable[[np.ndarray, np.ndarray, list[str]], Any]) -> Any:
+        """`metric(truth, p, classes)` for one method on each split."""
+        return _by_split([metric(truth, p, self.classes) for truth, p in zip(self.truth, self.probabilities(name))])
+
+    def reliability(self, names: list[Any]) -> pd.DataFrame:
+        """The summary of accuracy in each (method, bin of confidence), with the bin's confidence as `x`."""
+        bins = {name: self.score_probabilities(name, curves.reliability) for name in names}
+        confidence = pd.concat({name: table["confidence"].mean() for name, table in bins.items()})
+        return self.summary({name: table["accuracy"] for name, table in bins.items()}).assign(x=confidence)
+
     @property
     def accuracy(self) -> pd.DataFrame:
         return self.score(lambda truth, predicted: percent(truth == predicted))
@@ -54,12 +74,7 @@ class Results:
 
     def each(self, name: Any, measure: Callable[[Any, Split], Any]) -> Any:
         """`measure(model, split)` for one method on each split: a Series, or a table if it gives several values."""
-        values = [measure(model, split) for model, split in zip(self.models[name], self.splits)]
-        return (
-            pd.DataFrame(values).reset_index(drop=True)
-            if isinstance(values[0], dict | pd.Series)
-            else pd.Series(values)
-        )
+        return _by_split([measure(model, split) for model, split in zip(self.models[name], self.splits)])
 
     def training_accuracy(self, name: Any) -> pd.Series:
         return self.each(
@@ -78,10 +93,15 @@ class Results:
         accuracy = self.accuracy
         return self.estimate(accuracy[first] - accuracy[second])
 
-    def summary(self, scores: pd.DataFrame | None = None, limits: tuple[float, float] = (0, 100)) -> pd.DataFrame:
-        """The mean, low and high of each column of `scores`: by default, of each method's accuracy."""
-        scores = self.accuracy if scores is None else scores
-        return pd.DataFrame([self.estimate(values) for values in scores.to_numpy().T], scores.columns).clip(*limits)
+    def summary(self, scores: Any = None, limits: tuple[float, float] = (0, 100)) -> pd.DataFrame:
+        """The mean, low and high of each column of `scores` (a table, or a dict of tables or of Series).
+
+        By default, of each method's accuracy.
+        """
+        if not isinstance(scores, pd.DataFrame):
+            scores = self.accuracy if scores is None else pd.concat(scores, axis=1)
+        estimates = [self.estimate(values) for values in scores.to_numpy().T]
+        return pd.DataFrame(estimates, scores.columns, Estimate._fields).clip(*limits)
 
     def gains_over(self, reference: Any) -> pd.DataFrame:
         """The summary of each other method's paired difference from one."""

@@ -1,0 +1,82 @@
+"""Schematics. Their "numbers" are the words and links drawn."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.colors import to_rgba
+
+from dga_core.plots.style import COLOURS, Plot, literal, panels
+
+
+def _box(ax: Any, x: float, y: float, text: str) -> Any:
+    fill = to_rgba(COLOURS[text], 0.4) if text in COLOURS else "#EEF2F7"
+    frame = {"boxstyle": "round,pad=0.45", "facecolor": fill, "edgecolor": "0.35"}
+    return ax.text(x, y, literal(text), ha="center", va="center", bbox=frame)
+
+
+def _arrow(ax: Any, start: Any, end: Any, bend: float = 0) -> None:
+    style = {"arrowstyle": "-|>", "color": "0.3", "connectionstyle": f"arc3,rad={bend}"}
+    style |= {"patchA": start.get_bbox_patch(), "patchB": end.get_bbox_patch()}
+    ax.annotate("", end.get_position(), start.get_position(), arrowprops=style)
+
+
+def flow(steps: Sequence[str], loop: tuple[int, int, str] | None = None) -> Plot:
+    """Steps from top to bottom. `loop` is (from which step, back to which, on what condition)."""
+    figure, (ax,) = panels(width=7, height=0.3 + 0.62 * len(steps))
+    boxes = [_box(ax, 0, -i, step) for i, step in enumerate(steps)]
+    for start, end in zip(boxes, boxes[1:]):
+        _arrow(ax, start, end)
+    if loop:
+        ax.plot([0, 0.8, 0.8], [-loop[0], -loop[0], -loop[1]], color="0.3", linewidth=1, zorder=0)
+        back = {"arrowstyle": "-|>", "color": "0.3", "patchB": boxes[loop[1]].get_bbox_patch(), "shrinkA": 0}
+        ax.annotate("", (0, -loop[1]), (0.8, -loop[1]), arrowprops=back)
+        ax.text(0.83, -(loop[0] + loop[1]) / 2, loop[2], va="center")
+    ax.set(xlim=(-0.85, 1.25) if loop else (-1, 1), ylim=(0.5 - len(steps), 0.5))
+    ax.axis("off")
+    return Plot(figure, pd.DataFrame({"step": steps}))
+
+
+def tree(children: Mapping[str, Sequence[str]]) -> Plot:
+    """A tree from each inner node's children; the first key is the root."""
+    figure, (ax,) = panels(width=7.5)
+    leaves: list[str] = []
+
+    def place(name: str, depth: int) -> Any:
+        below = [place(child, depth + 1) for child in children.get(name, ()) if child != name]
+        leaves.extend([] if below else [name])
+        box = _box(ax, np.mean([b.get_position()[0] for b in below]) if below else len(leaves), -depth, name)
+        for child in below:
+            _arrow(ax, box, child)
+        return box
+
+    place(next(iter(children)), 0)
+    depth = -min(text.get_position()[1] for text in ax.texts)
+    figure.set_size_inches(max(7.5, 0.8 * len(leaves)), 0.8 + 0.7 * depth)
+    ax.set(xlim=(0.3, len(leaves) + 0.7), ylim=(-depth - 0.4, 0.4))
+    ax.axis("off")
+    return Plot(figure, pd.DataFrame([(a, b) for a, bs in children.items() for b in bs], columns=["parent", "child"]))
+
+
+def layers(networks: Mapping[str, Sequence[np.ndarray]], names: Sequence[str] = ()) -> Plot:
+    """Networks as dots and wires, a panel each, from the (unit, next unit) matrix between each two layers.
+
+    0 is no wire, 1 a wire with a weight of its own; wires with the same higher number share one weight.
+    """
+    figure, axes = panels(len(networks), 8, 3.8)
+    wires, tints = [], ["", "0.6", "#004488", "#BB5566", "#DDAA33", "#228833"]
+    for ax, (title, links) in zip(axes, networks.items()):
+        heights = [np.linspace(1, 0, n + 2)[1:-1] for n in (len(links[0]), *(link.shape[1] for link in links))]
+        for x, link in enumerate(links):
+            wires.append((title, x, *link.shape, np.count_nonzero(link)))
+            for i, j in zip(*link.nonzero()):
+                ends = [heights[x][i], heights[x + 1][j]]
+                ax.plot([x, x + 1], ends, color=tints[int(link[i, j])], linewidth=min(1.5, 25 / link.size + 0.3))
+        for x, y in enumerate(heights):
+            ax.plot([x] * len(y), y, "o", color="white", markeredgecolor="0.2", markersize=min(12, 140 / len(y)))
+        for x, name in enumerate(names):
+            ax.text(x, 0, name, ha="center", va="top")
+        ax.set(title=title, xlim=(-0.4, len(links) + 0.4), ylim=(0, 1))
+        ax.axis("off")
+    return Plot(figure, pd.DataFrame(wires, columns=["network", "layer", "units", "next units", "wires"]))

@@ -1,0 +1,1 @@
+"""Executing notebooks, and recording and checking what they produce."""

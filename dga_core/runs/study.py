@@ -1,0 +1,114 @@
+"""A notebook's link to its run: where its data comes from, and where its figures, tables and claims go."""
+
+import html
+import json
+import os
+import warnings
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from IPython.display import display
+
+from dga_core.data.datasets import load_dataset
+from dga_core.evaluation.claims import Claim
+from dga_core.files import runs_folder, write_whole
+from dga_core.plots import Plot
+from dga_core.spreadsheet import as_csv
+from dga_core.vocabulary import rules_can_name
+
+
+class Study:
+    """Shows each result in the notebook and saves it under figures/<name>/ in the run's folder.
+
+    A `tolerance` marks numbers that come from trained networks and so differ a little between machines:
+    it is how far `make verify` lets them move. `only` narrows it to rows and columns with that word.
+    """
+
+    def __init__(self, name: str, dataset: str = "corpus") -> None:
+        self.folder = Path(os.environ.get("DGA_RUN_DIR") or runs_folder() / "interactive") / "figures" / name
+        self.kind, self.synthetic = os.environ.get("DGA_RUN_KIND"), dataset == "synthetic"
+        self.stamp = "SYNTHETIC DATA" if self.synthetic else "QUICK RUN" if self.kind == "quick" else ""
+        self.index: dict[str, dict[str, Any]] = {}
+        with warnings.catch_warnings(record=True) as left_out:
+            self.data = load_dataset(dataset, **json.loads(os.environ.get("DGA_READING", "{}")))
+        groups = self.data["group"].nunique()
+        print(f"{Path(dataset).name}: {len(self.data):,} rows in {groups:,} groups.", *(w.message for w in left_out))
+        if self.stamp:
+            print(f"{self.stamp}: these numbers say nothing about the paper, and no verdicts are given.")
+        self.can(rules_can_name(self.data["fault"]), "scoring a rule needs IEC fault codes as labels")
+
+    def can(self, condition: Any, need: str) -> bool:
+        """Whether an experiment can run on this data. If not, say what it needs."""
+        if not condition:
+            print(f"Skipped: {need}.")
+        return bool(condition)
+
+    def other(self, dataset: str | None) -> pd.DataFrame | None:
+        """The second data set, on which the main comparison is repeated."""
+        wanted = self.can(dataset and not self.synthetic, "the repeat needs a second real set, as other_dataset")
+        return load_dataset(str(dataset)) if wanted else None
+
+    def holds(self, *statements: Any) -> None:
+        """Assert what the prose says of the default run, in that run alone."""
+        if self.kind == "default" and (false := [i for i, true in enumerate(statements, 1) if not true]):
+            raise AssertionError(f"The prose no longer matches the results: see statements {false} of this call.")
+
+    def _record(self, name: str, caption: str, tolerance: float, only: str) -> None:
+        self.index[name] = {"caption": caption, **({"tolerance": tolerance, "only": only} if tolerance else {})}
+        write_whole(self.folder / "index.json", json.dumps(self.index, indent=1) + "\n")
+
+    def _save_numbers(self, name: str, table: pd.DataFrame) -> None:
+        table = table.reset_index(drop=isinstance(table.index, pd.RangeIndex) and not table.index.name)
+        floats = table.select_dtypes("float").columns
+        table[floats] = table[floats].round(3) + 0.0  # Adding zero turns -0.0 into 0.0.
+        write_whole(self.folder / f"{name}.csv", as_csv(table.assign(run=self.stamp) if self.stamp else table))
+
+    def show(self, shown: pd.DataFrame | Plot, caption: str = "", digits: int = 1) -> None:
+        """Display a table or a figure, stamped if need be, without saving it."""
+        display(self._rendered(shown, caption, digits), raw=True)
+
+    def _rendered(self, shown: pd.DataFrame | Plot, caption: str, digits: int = 1) -> dict[str, Any]:
+        caption = f"{self.stamp}. {caption}" if self.stamp else caption
+        bundle: dict[str, Any] = {"text/plain": caption or "figure"}
+        if isinstance(shown, Plot):
+            if self.stamp:
+                shown.figure.suptitle(self.stamp, color="#B2182B", weight="bold")
+            bundle["image/png"] = shown.image()
+        else:
+            index = not isinstance(shown.index, pd.RangeIndex) or bool(shown.index.name)
+            style: dict[str, Any] = {"float_format": f"{{:z.{digits}f}}".format, "na_rep": "", "index": index}
+            with pd.option_context("display.max_colwidth", None):
+                bundle["text/html"] = f"<p><b>{html.escape(caption)}</b></p>\n{shown.to_html(border=0, **style)}"
+                bundle["text/plain"] = f"{caption}\n{shown.to_string(**style)}"
+        return bundle
+
+    def figure(self, name: str, caption: str, plot: Plot, tolerance: float = 0, only: str = "") -> None:
+        display(bundle := self._rendered(plot, caption), raw=True)
+        self._save_numbers(name, plot.numbers)
+        if plot.points is not None:
+            self._save_numbers(f"{name}.points", plot.points)
+        write_whole(self.folder / f"{name}.png", bundle["image/png"])
+        write_whole(self.folder / f"{name}.svg", plot.image("svg"))
+        self._record(name, caption, tolerance, only)
+
+    def table(
+        self, name: str, caption: str, table: pd.DataFrame, digits: int = 1, tolerance: float = 0, only: str = ""
+    ) -> None:
+        self.show(table, caption, digits)
+        self._save_numbers(name, table)
+        self._record(name, caption, tolerance, only)
+
+    def claims(self, claims: Sequence[Claim], tolerance: float = 0, only: str = "") -> list[str | None]:
+        """Show and save the claims, the headline first, and return their verdicts."""
+        numbers = ["reported", "ours", "low", "high"]
+        table = pd.DataFrame(claims).astype(dict.fromkeys(numbers, float)).round(2)
+        table[numbers] += 0.0
+        if self.stamp:
+            table["verdict"] = None
+        shown = table.assign(gap=table["ours"] - table["reported"], verdict=table["verdict"].fillna(""))
+        self.show(shown[["claim", *numbers, "gap", "verdict"]], "The paper's claims")
+        write_whole(self.folder / "claims.json", table.to_json(orient="records", indent=1) + "\n")
+        self._record("claims", "The paper's claims", tolerance, only)
+        return [claim.verdict for claim in claims]
