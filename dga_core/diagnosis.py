@@ -20,7 +20,11 @@ STRAY_GASSING = "may be mild overheating or stray gassing (pentagon zone S)"
 # The model's classes that each answer of a rule agrees with, where the codes differ.
 _AGREES_WITH = {
     **dict.fromkeys(("T1", "T2", "S"), ("T12",)),
-    "T": ("T12", "T3"), "D1/D2": ("D1", "D2"), "D1+T": ("D1",), "D2+T": ("D2",), "DT": ("D1", "D2", "T3"),
+    "T": ("T12", "T3"),
+    "D1/D2": ("D1", "D2"),
+    "D1+T": ("D1",),
+    "D2+T": ("D2",),
+    "DT": ("D1", "D2", "T3"),
 }
 
 

@@ -58,6 +58,6 @@ def parallel_stream(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...
 
 def threaded_blocks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:
     """`function` over blocks of rows, on threads: for compiled work, where starting processes would not pay."""
-    blocks = np.array_split(rows, -(-len(rows) // 32_768))
+    blocks = np.array_split(rows, -(-len(rows) // 100_000))
     workers = Parallel(_n_jobs() if len(blocks) > 1 else 1, backend="threading")
     return np.concatenate(workers(delayed(function)(block) for block in blocks))

@@ -58,7 +58,7 @@ def _best_header(rows: Iterable[Sequence[Any]], count: GasCount) -> tuple[int, i
 
 
 def _delimited(data: bytes, encoding: str | None, count: GasCount) -> Cells:
-    encoding = encoding or chardet.detect(data, max_bytes=len(data), include_encodings=_ENCODINGS)["encoding"]
+    encoding = encoding or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
     try:
         text = data.decode(encoding or "utf-8").removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:

@@ -59,7 +59,7 @@ def group_numbers(ppm: np.ndarray, units: np.ndarray | None = None) -> np.ndarra
     Copies differ by rounding, by exchanged gases (alike once sorted) or by one mistyped gas.
     """
     # Exact repeats are folded first: their pairs would grow with the square of their count.
-    logs, row_of = np.unique(np.log1p(ppm), axis=0, return_inverse=True)
+    logs, row_of = np.unique(np.log1p(ppm.clip(0)), axis=0, return_inverse=True)
     links = [KDTree(np.sort(logs, axis=1)).query_pairs(0.05, p=np.inf, output_type="ndarray")]
     for four in combinations(range(len(GASES)), 4):
         telling = np.flatnonzero((logs[:, four] > 0).sum(axis=1) >= 3)

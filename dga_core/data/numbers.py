@@ -24,6 +24,8 @@ class Readings:
     """One column's cells, each with its value under either decimal mark."""
 
     def __init__(self, cells: pd.Series) -> None:
+        if cells.dtype == object:  # Or TRUE would pass for the 1 that it equals.
+            cells = cells.mask(cells.map(type) == bool, "TRUE or FALSE")  # noqa: E721
         # Each distinct cell is read once. A cell stored as a number has no decimal mark to doubt.
         self.index, (self.cell_of_row, distinct) = cells.index, pd.factorize(cells, use_na_sentinel=False)
         values = pd.Series(np.asarray(distinct, dtype=object))

@@ -13,6 +13,7 @@ from dga_core.data.numbers import Readings, decimal_mark
 from dga_core.vocabulary import GASES, InputError
 
 READING_NOTE = "reading_note"
+_SUMMARY = r"\s*(?:totals?|sum|summe|average|mean|median|minimum|maximum|合计|总计|平均值?|итого)\s*:?\s*"
 
 
 def read_samples(
@@ -83,6 +84,8 @@ def _units_and_samples(
             stated = [f"{header} {unit}" for header, unit in zip(cells.header, row)]
             units = stated if line == keep.idxmax() else units
             same = all(ppm_per_unit(stated[i]) == ppm_per_unit(units[i]) for i in positions)
+        elif line == keep.idxmax() and not any(map(str.isalnum, "".join(row))) and len(row) > len(GASES):
+            same, rows = True, rows.head(1)  # A rule drawn under the header, or units given as dashes.
         elif set(GASES) <= set(named) and not any("#" in header for header in chosen.values()):
             same = all(named[gas] == found[gas] for gas in GASES)
             same &= all(ppm_per_unit(row[i]) == ppm_per_unit(cells.header[i]) for i in positions)
@@ -123,18 +126,19 @@ def _samples(cells: Cells, chosen: dict[str, str], decimal: str | None) -> pd.Da
 
     table: dict[str, Any] = {}
     for i in body.columns.difference(list(position.values())):
-        column, name = _as_text(body[i]) if body[i].dtype == object else body[i], cells.header[i].strip()
+        column = _as_text(body[i]).str.strip() if body[i].dtype in (object, "str") else body[i]
+        name = cells.header[i].strip()
         if name or (column != "").any():
             taken = name in (*table, *ALL_GASES, READING_NOTE, "")
             table[f"{name} (column {i + 1})".strip() if taken else name] = column.array
     misshapen, notes = body.index.isin([] if cells.misshapen is None else cells.misshapen), []
+    summary = _as_text(body[0]).str.fullmatch(_SUMMARY, case=False).to_numpy()
     for gas, column in readings.items():
         ppm, note = column.read(gas, mark, ppm_per_unit(units[position[gas]]))
-        table[gas] = np.where(misshapen, np.nan, ppm)
+        table[gas] = np.where(misshapen | summary, np.nan, ppm)
         # Most laboratories leave the other gases blank now and then, and no answer rests on them.
         notes.append(note if gas in GASES else np.where(note == f"{gas} is missing", "", note))
-    table[READING_NOTE] = joined_notes(notes, len(body))
-    table[READING_NOTE][misshapen] = [
-        f"the cells of line {line} do not line up with the header" for line in body.index[misshapen]
-    ]
+    table[READING_NOTE] = said = joined_notes(notes, len(body))
+    said[misshapen] = [f"the cells of line {line} do not line up with the header" for line in body.index[misshapen]]
+    said[summary] = "a summary of other rows, not a sample"
     return pd.DataFrame(table)

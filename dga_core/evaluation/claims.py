@@ -33,10 +33,9 @@ def _against(ours: Estimate, threshold: float) -> str:
 
 
 def score(text: str, reported: float, values: Any, rows: tuple[float, float] = (1, 1), top: float = 100) -> Claim:
-    """A score from one split, higher being better. `rows` is the size of our test set and of the paper's."""
-    ours = prediction_interval(values, rows[0] / rows[1])
-    shown = Estimate(*np.clip(ours, 0, top).tolist())
-    return _judged(text, reported, shown, "consistent" if reported <= ours.high else "not reproduced")
+    """A score from one split, higher being better, up to `top`. `rows`: our test set's size and the paper's."""
+    ours = Estimate(*np.clip(prediction_interval(values, rows[0] / rows[1]), 0, top).tolist())
+    return _judged(text, reported, ours, "consistent" if reported <= ours.high else "not reproduced")
 
 
 def beats(text: str, difference: Estimate) -> Claim:

@@ -20,6 +20,12 @@ def percent(hits: Any) -> float:
     return 100 * float(np.mean(hits)) if len(hits) else np.nan
 
 
+def class_counts(**parts: pd.DataFrame) -> pd.DataFrame:
+    """Rows by class, in a column for each named table."""
+    counts = pd.DataFrame({name: rows["fault"].value_counts() for name, rows in parts.items()})
+    return counts.loc[in_order(counts.index)].fillna(0).astype(int)
+
+
 def _by_split(values: list[Any]) -> Any:
     return pd.DataFrame(values).reset_index(drop=True) if isinstance(values[0], dict | pd.Series) else pd.Series(values)
 

@@ -14,9 +14,9 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
-from dga_core.models.base import Classifier, tuning_rows
+from dga_core.models.base import Classifier, normalised, tuning_rows
 from dga_core.models.kernel import rbf, squared_distances
-from dga_core.models.rbpnn import widths
+from dga_core.models.rbpnn import positive_part, widths
 from dga_core.splits import folds
 
 
@@ -88,7 +88,8 @@ class _GaussianLayer(TransformerMixin, BaseEstimator):
 
 class _RidgeOutputs(RidgeClassifier):
     def predict_proba(self, X: np.ndarray) -> np.ndarray:
-        return self._predict_proba_lr(X)
+        outputs = self.decision_function(X)  # Fitted to -1 and 1, with one column for two classes.
+        return normalised(positive_part(1 + (np.c_[-outputs, outputs] if outputs.ndim == 1 else outputs)))
 
 
 class RBFNetwork(Tuned):

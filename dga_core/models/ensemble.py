@@ -84,13 +84,12 @@ class FamilyEnsemble(Classifier):
                 self.trees_.append(boosted_trees(rows, one_hot, 2 * self.n_trees, rng))
 
     def _log_scores(self, X: np.ndarray) -> np.ndarray:
-        order = self.trees_[0].like_rows_together(X)
-        X, p = X[order], np.ones((2, len(X), len(self.classes_)))
+        p = np.ones((2, len(X), len(self.classes_)))
         for answers, deep, boosted in zip(self.answers_, self.trees_[::2], self.trees_[1::2]):
             asked = answers >= 0
             p[..., asked] *= np.array([deep(X), softmax(boosted(X), axis=1)])[..., answers[asked]]
         balanced = p.mean(axis=0) * (self.counts_ > 0) / np.sqrt(np.maximum(self.counts_, 1))
-        return np.log(normalised(balanced) + 1e-4)[np.argsort(order)]
+        return np.log(normalised(balanced) + 1e-4)
 
     def _calibrate(self, log_scores: np.ndarray, truth: np.ndarray) -> None:
         def log_p(temperature: float) -> np.ndarray:
@@ -102,7 +101,9 @@ class FamilyEnsemble(Classifier):
         self.threshold_ = np.r_[0, np.sort(np.exp(log_p(self.temperature_)))][rank]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        log_scores = in_blocks(self._log_scores, self._queries(X).astype(np.float32), width=4)
+        X = self._queries(X).astype(np.float32)
+        order = self.trees_[0].like_rows_together(X)
+        log_scores = in_blocks(self._log_scores, X[order], width=4)[np.argsort(order)]
         return softmax(log_scores / self.temperature_, axis=1)
 
     def prediction_sets(self, probabilities: np.ndarray) -> np.ndarray:

@@ -18,6 +18,11 @@ def widths(X: np.ndarray) -> np.ndarray:
     return np.geomspace(2, 0.03, 13) * (np.sqrt(X.var(axis=0).sum()) or 1)
 
 
+def positive_part(outputs: np.ndarray) -> np.ndarray:
+    """Linear outputs as weights for the classes. Where none is positive, the largest still wins."""
+    return np.where(outputs.max(axis=-1, keepdims=True) > 0, outputs.clip(0), softmax(outputs, axis=-1))
+
+
 class RecursiveLeastSquares:
     """Ridge regression with penalty delta^2, a row at a time. Leading axes hold independent problems."""
 
@@ -134,7 +139,7 @@ class RBPNN(Classifier):
     def _scores(self, outputs: np.ndarray) -> np.ndarray:
         if not self._scale_free:  # The nearest code wins.
             return softmax(-4 * ((outputs[..., None, :] - self.codes_) ** 2).sum(axis=-1), axis=-1)
-        return np.where(outputs.max(axis=-1, keepdims=True) > 0, outputs.clip(0), softmax(outputs, axis=-1))
+        return positive_part(outputs)
 
     def predict_proba(self, X: Any) -> np.ndarray:
         """The positive outputs over their sum. The paper has no probabilities; these are not calibrated."""

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.patheffects import withStroke
 
 from dga_core.gases import gas_array
 from dga_core.plots.charts import scatter_by_fault
@@ -13,6 +14,13 @@ from dga_core.rules import apply_rules, duval
 from dga_core.rules.table import Interval
 
 _CORNERS = np.array([[0.5, np.sqrt(3) / 2], [1, 0], [0, 0]])  # Pure CH4, C2H4 and C2H2.
+_ZONE_NAME = {
+    "ha": "center",
+    "va": "center",
+    "weight": "bold",
+    "zorder": 5,
+    "path_effects": [withStroke(linewidth=3, foreground="w")],
+}
 _SUBSCRIPTS = str.maketrans("246", "₂₄₆")
 
 
@@ -36,7 +44,7 @@ def _triangle(ax: Any) -> None:
         ax.fill(*outline.T, color=COLOURS[zone], alpha=0.3, linewidth=0)
         if zone not in named:
             outside = {"PD": (0, 0.04), "T1": (0.06, 0.02), "T2": (0.06, 0.02)}.get(zone, (0, 0))
-            ax.text(*outline.mean(axis=0) + outside, zone, ha="center", va="center", weight="bold", zorder=5)
+            ax.text(*outline.mean(axis=0) + outside, zone, **_ZONE_NAME)
             named.add(zone)
     for gas, start, end in zip(("CH4", "C2H4", "C2H2"), np.roll(_CORNERS, 1, axis=0), _CORNERS):
         outward = (start + end) / 2 - _CORNERS.mean(axis=0)
@@ -51,7 +59,7 @@ def _pentagon(ax: Any) -> None:
     for zone, corners in duval.PENTAGON_1.items():
         ax.fill(*np.transpose(corners), facecolor=COLOURS[zone], alpha=0.3, edgecolor="0.2")
         where = {"PD": (-4.5, 29), "S": (-24, 13), "T1": (-24, -16), "T2": (-10, -29), "T3": (13, -28)}.get(zone)
-        ax.text(*where or np.mean(corners, axis=0) + (8, -2), zone, ha="center", va="center", weight="bold", zorder=5)
+        ax.text(*where or np.mean(corners, axis=0) + (8, -2), zone, **_ZONE_NAME)
     for gas, axis in zip(duval.PENTAGON_GASES, duval.PENTAGON_AXES):
         ax.text(*45.5 * axis, gas.translate(_SUBSCRIPTS), ha="center", va="center")
     ax.set(title="Pentagon 1", xlim=(-50, 50), ylim=(-45, 50))

@@ -16,12 +16,13 @@ COLOURS = {
     "T12": "#E69F00", "T3": "#D55E00", "D1+T": "#999999", "D2+T": "#000000", "DT": "#999999", "S": "#B8DDD0",
     "fusion-svm": "#332288", "cnn": "#CC6677", "adaptive-knn": "#117733", "woa-svm": "#0077BB",
     "rbpnn": "#AA4499", "ensemble": "#EE7733", "svm": "#88CCEE", "knn": "#44AA99", "bpnn": "#DDCC77",
-    "random-forest": "#999933", "rbf-network": "#882255", "pnn": "#EE99AA", "ga-svm": "#CC3311",
+    "random-forest": "#999933", "rbf-network": "#882255", "pnn": "#EE99AA", "one-versus-one": "#6699CC",
+    "ga-svm": "#CC3311",
     "ssa-svm": "#663333", "pso-svm": "#EECC66", "random-svm": "#AAAAAA", "three-ratio": "#555555",
     "iec-60599": "#777777", "iec-599": "#888888", "rogers": "#999999", "doernenburg": "#BBBBBB",
     "duval-triangle-1": "#222222", "duval-pentagon-1": "#666666",
 }  # fmt: skip
-_OTHERS = ("#004488", "#BB5566", "#DDAA33", "#228833", "#66CCEE", "#777777", "#AA3377")
+_OTHERS = ("#004488", "#DDAA33", "#BB5566", "#228833", "#66CCEE", "#777777", "#AA3377")
 MARKERS = "osD^vP<>Xh"
 
 

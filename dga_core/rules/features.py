@@ -19,4 +19,4 @@ def rule_features(samples: Any) -> np.ndarray:
     with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
         for index, codes in (ratios.three_ratio(ppm.T), duval.TRIANGLE_1.classify(ppm.T)):
             columns += [(np.array(codes) == code)[index] for code in sorted(set(codes) - {NO_DIAGNOSIS})]
-    return np.column_stack(columns)
+    return np.array(columns).T

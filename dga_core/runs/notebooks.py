@@ -4,8 +4,11 @@ import ast
 import contextlib
 import logging
 import os
+import signal
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
 
 import nbformat
 import papermill
@@ -44,14 +47,9 @@ def quick_settings(path: Path) -> dict[str, Any]:
     return dict(nbformat.read(path, 4).metadata.get("dga", {}).get("quick", {}))
 
 
-def execute(source: Path, executed: Path, parameters: dict[str, Any], environment: dict[str, str]) -> None:
-    """Run a notebook through papermill on this interpreter. No kernel outlives the call."""
-    # With no folders to search, "python3" can only be this environment's own kernel.
-    kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    logging.getLogger("papermill").setLevel(logging.ERROR)
-    bar = {"desc": source.stem.ljust(26), "bar_format": "{l_bar}{bar:20}| {n_fmt}/{total_fmt} cells [{elapsed}]"}
-    before = os.environ.copy()
-    os.environ.update(environment)
+def _run_papermill(source: Path, executed: Path, parameters: dict[str, Any], kernel: AsyncKernelManager) -> None:
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    bar = {"desc": source.stem.ljust(28), "bar_format": "{l_bar}{bar:20}| {n_fmt}/{total_fmt} cells [{elapsed}]"}
     try:
         papermill.execute_notebook(
             source,
@@ -70,10 +68,24 @@ def execute(source: Path, executed: Path, parameters: dict[str, Any], environmen
     except DeadKernelError:
         raise NotebookFailed(f"{source.name}: the kernel stopped. See {executed}") from None
     finally:
-        os.environ.clear()
-        os.environ.update(before)
-        with contextlib.suppress(RuntimeError):
+        if kernel.has_kernel:
             run_sync(kernel.shutdown_kernel)()
+
+
+def execute(source: Path, executed: Path, parameters: dict[str, Any], environment: dict[str, str]) -> None:
+    """Run a notebook through papermill on this interpreter. No kernel outlives the call."""
+    # With no folders to search, "python3" can only be this environment's own kernel.
+    kernel = AsyncKernelManager(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+    # In the main thread papermill would take Ctrl-C for itself, and report it as a failure of some cell.
+    with patch.dict(os.environ, environment), ThreadPoolExecutor(1) as thread:
+        running = thread.submit(_run_papermill, source, executed, parameters, kernel)
+        try:
+            running.result()
+        finally:
+            while not running.done():
+                with contextlib.suppress(RuntimeError, OSError):  # Not started yet, or gone already.
+                    run_sync(kernel.signal_kernel)(signal.SIGTERM)
+                wait([running], timeout=0.5)
 
 
 def store_outputs(source: Path, executed: Path) -> None:

@@ -24,7 +24,8 @@ def _numbers(path: Path) -> pd.DataFrame:
 def _first_difference(fresh: pd.DataFrame, stored: pd.DataFrame, tolerance: float, only: str) -> str | None:
     if fresh.shape != stored.shape or list(fresh) != list(stored):
         return "its rows or columns changed"
-    words = stored.select_dtypes(exclude="number").astype("str").fillna("").sum(axis=1).astype("str")
+    texts = stored.select_dtypes(exclude="number").astype("str").fillna("")
+    words = pd.Series([" ".join(filter(None, row)) for row in texts.to_numpy()], dtype="str")
     for name in stored:
         label = (words + name).str.lower()
         loose = label.str.contains(only, regex=False).to_numpy() & (tolerance > 0)

@@ -36,7 +36,7 @@ class Study:
         groups = self.data["group"].nunique()
         print(f"{Path(dataset).name}: {len(self.data):,} rows in {groups:,} groups.", *(w.message for w in left_out))
         if self.stamp:
-            print(f"{self.stamp}: these numbers say nothing about the paper, and no verdicts are given.")
+            print(f"{self.stamp}: these numbers are no evidence about any method, and may not match the text.")
         self.can(rules_can_name(self.data["fault"]), "scoring a rule needs IEC fault codes as labels")
 
     def can(self, condition: Any, need: str) -> bool:

@@ -15,7 +15,7 @@ from dga_core.rules.features import rule_features
 MODEL_FILE, SCREENS_FILE = (Path(__file__).with_name(name) for name in ("ensemble.npz", "screens.json"))
 MEASUREMENT_ERROR = 0.15
 CORNERS = 1 + MEASUREMENT_ERROR * np.array(list(product((-1, 1), repeat=5)))  # Each gas that much low or high.
-CLOSE_CALL = 0.5  # A lead in probability beyond which that error hardly ever changes the answer.
+CLOSE_CALL = 0.85  # A lead in probability beyond which that error seldom changes the answer.
 
 
 @cache

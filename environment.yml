@@ -1,0 +1,40 @@
+# The same packages as pyproject.toml. Those that decide the numbers are pinned as in constraints.txt.
+name: dga-core
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - editables
+  - hatchling
+  - chardet>=7.4
+  - click>=8.2
+  - distributed
+  - hypothesis
+  - ipykernel
+  - ipywidgets
+  - jinja2
+  - joblib>=1.5
+  - jupyterlab
+  - matplotlib
+  - mypy
+  - nbconvert
+  - nbval
+  - numpy=2.4
+  - openpyxl
+  - pandas=3
+  - papermill
+  - pooch
+  - pyarrow
+  - pytest
+  - pytest-xdist
+  - python-calamine
+  - pytorch-cpu=2.13.0
+  - requests
+  - ruff
+  - scikit-learn=1.9
+  - scipy=1.17
+  - seaborn
+  - threadpoolctl
+  - tqdm
