@@ -1,4 +1,4 @@
-# The same packages as pyproject.toml. Those that decide the numbers are pinned as in constraints.txt.
+# The same packages as pyproject.toml. Those that decide the numbers are held to the same release series.
 name: dga-core
 channels:
   - conda-forge
@@ -26,11 +26,13 @@ dependencies:
   - pandas=3
   - papermill
   - pooch
+  - psutil
   - pyarrow
   - pytest
   - pytest-xdist
   - python-calamine
   - pytorch-cpu=2.13.0
+  - pyyaml
   - requests
   - ruff
   - scikit-learn=1.9

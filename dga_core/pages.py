@@ -11,7 +11,7 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["number"] = lambda value: "" if value is None else f"{value:z.1f}"
+_TEMPLATES.filters["number"] = lambda value: "" if value is None else f"{value:z.{1 if abs(value) >= 10 else 2}f}"
 
 
 def render(template: str, **values: Any) -> str:

@@ -59,7 +59,7 @@ def _sample_names(samples: pd.DataFrame) -> pd.Series:
     named = [found[0] for found in (columns_for("id", samples), columns_for("unit", samples), dates) if found]
     names = "#" + _text(pd.Series(range(1, len(samples) + 1), samples.index))
     for header in named or [name for name in samples.columns[:1] if name not in GASES]:
-        names += " " + _text(samples[header])
+        names += " · " + _text(samples[header])
     return names
 
 

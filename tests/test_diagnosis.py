@@ -107,7 +107,7 @@ def test_three_formats_agree():
 def test_report_puts_arcs_above_stray_gassing(tmp_path):
     dga("diagnose", EXAMPLE, "--report", tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert re.findall(r"#\d (\d+)", page) == ["003", "002", "004", "005", "006", "001"]
+    assert re.findall(r"#\d · (\d+)", page) == ["003", "002", "004", "005", "006", "001"]
     assert "data:image/png" in page and "http" not in re.sub(r"base64,[^\"]*", "", page)
 
 

@@ -34,7 +34,8 @@ def ppm(table):
         f"id,{HEADER}\n007,1250.5,35.2,4,0,12\nb,7,1250,0.25,3,1",
         f'id,{HEADER}\r007,"1,250.5",35.2,4,ND,12\rb,7,"1,250",.25,3,1\r',
         "sep=;\r\nid;H2;CH4;C2H6;C2H4;C2H2;\r\n007;1.250,5;35,2;4;<1;12;\r\n;;;;;;\r\nb;7;1.250;0,25;3;1;\r\n",
-        'Report, "main" tank\n\nC2H2\tid\th2\tCH₄\tC2H6 (ppm)\tEthylene\n12\t007\t1 250,5\t35,2\t4\t-\n1\tb\t7\t1 250\t0,25\t3\n',
+        'Report, "main" tank\n\nC2H2\tid\th2\tCH₄\tC2H6 (ppm)\tEthylene\n'
+        "12\t007\t1 250,5\t35,2\t4\t-\n1\tb\t7\t1 250\t0,25\t3\n",
         f"id,{HEADER}\n,ppm,ppm,µL/L,(ppm),ppm\n007, 1250.5 ,35.2 ppm,4,n.d.,12\nid,{HEADER}\nb,7,1.25E+03,0.25,3,1\n",
         "id|H2|CH4|%CH4|C2H6|C2H4|C2H2|CH4/H2\n007|1'250.5|35.2|9|4|0|12|9\nb|７|1250|9|0.25|3|1|9\n",
         "id  H2  CH4  C2H6  C2H4  C2H2\n007  1250.5  35.2  4  0  12\nb  7  1250  0.25  3  1\n",

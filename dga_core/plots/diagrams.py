@@ -16,8 +16,8 @@ def _box(ax: Any, x: float, y: float, text: str) -> Any:
     return ax.text(x, y, literal(text), ha="center", va="center", bbox=frame)
 
 
-def _arrow(ax: Any, start: Any, end: Any, bend: float = 0) -> None:
-    style = {"arrowstyle": "-|>", "color": "0.3", "connectionstyle": f"arc3,rad={bend}"}
+def _arrow(ax: Any, start: Any, end: Any) -> None:
+    style = {"arrowstyle": "-|>", "color": "0.3"}
     style |= {"patchA": start.get_bbox_patch(), "patchB": end.get_bbox_patch()}
     ax.annotate("", end.get_position(), start.get_position(), arrowprops=style)
 

@@ -12,9 +12,9 @@ _METHODS = {"01": "fusion-svm", "02": "cnn", "03": "adaptive-knn", "04": "woa-sv
 
 
 def headline(claims: dict[str, dict[str, Any]]) -> Plot:
-    figure = Figure((9.2, 0.3 + 0.72 * len(claims)), layout="constrained")
-    axes = list(figure.subplots(len(claims), squeeze=False)[:, 0])
-    for ax, (notebook, claim) in zip(axes, claims.items()):
+    figure = Figure((9.2, 0.3 + 0.68 * len(claims)), layout="constrained")
+    rows = figure.subplots(len(claims), 2, squeeze=False, width_ratios=(3, 4))
+    for (words, ax), (notebook, claim) in zip(rows, claims.items()):
         method = _METHODS.get(notebook[:2], notebook)
         tint = COLOURS.get(method, "0.3")
         ax.plot([claim["low"], claim["high"]], [0, 0], color=tint, linewidth=3, clip_on=False)
@@ -22,8 +22,8 @@ def headline(claims: dict[str, dict[str, Any]]) -> Plot:
         ax.plot([], [], "o-", color="0.4", label="public data,\n95 % interval")
         ax.plot(claim["reported"], 0, "kX", markersize=9, label="paper")
         ax.set(yticks=[], xlim=(0, 101) if "%" in claim["claim"] else None)
-        title = f"{method}: {claim['verdict']}"
-        ax.text(-0.62, 0.75, title, transform=ax.transAxes, weight="bold", va="center")
-        ax.text(-0.62, 0.4, textwrap.fill(claim["claim"], 44), transform=ax.transAxes, va="top", size=9)
-    legend(figure, axes)
+        words.text(0, 0.6, f"{method}: {claim['verdict']}", weight="bold", size=11)
+        words.text(0, 0.35, textwrap.fill(claim["claim"], 50), va="top", size=9)
+        words.axis("off")
+    legend(figure, list(rows[:, 1]))
     return Plot(figure, pd.DataFrame(claims).T.rename_axis("notebook"))

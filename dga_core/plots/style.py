@@ -7,8 +7,12 @@ from typing import Any
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
+from matplotlib.font_manager import get_font_names
 
-sns.set_theme("paper", "whitegrid", font="DejaVu Sans", font_scale=1.1, rc={"svg.hashsalt": "dga", "grid.color": "0.9"})
+# Users' labels may be Chinese, which the main font lacks; any of these that is installed stands in.
+_STAND_INS = {"Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "WenQuanYi Zen Hei"}
+_FONTS = ["DejaVu Sans", *sorted(_STAND_INS.intersection(get_font_names()))]
+sns.set_theme("paper", "whitegrid", font=_FONTS, font_scale=1.1, rc={"svg.hashsalt": "dga", "grid.color": "0.9"})
 
 # Faults follow Okabe & Ito: blues for discharges, warm for heat. Methods follow Paul Tol's schemes.
 COLOURS = {

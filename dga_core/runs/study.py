@@ -65,32 +65,35 @@ class Study:
         table[floats] = table[floats].round(3) + 0.0  # Adding zero turns -0.0 into 0.0.
         write_whole(self.folder / f"{name}.csv", as_csv(table.assign(run=self.stamp) if self.stamp else table))
 
+    def _heading(self, caption: str) -> dict[str, str]:
+        caption = f"{self.stamp}. {caption}" if self.stamp else caption
+        return {"text/plain": caption, "text/html": f"<p><b>{html.escape(caption)}</b></p>"}
+
+    def _show_plot(self, plot: Plot, caption: str) -> bytes:
+        if self.stamp:
+            plot.figure.suptitle(self.stamp, color="#B2182B", weight="bold")
+        if caption:
+            display(self._heading(caption), raw=True)
+        display({"text/plain": "figure", "image/png": (png := plot.image())}, raw=True)
+        return png
+
     def show(self, shown: pd.DataFrame | Plot, caption: str = "", digits: int = 1) -> None:
         """Display a table or a figure, stamped if need be, without saving it."""
-        display(self._rendered(shown, caption, digits), raw=True)
-
-    def _rendered(self, shown: pd.DataFrame | Plot, caption: str, digits: int = 1) -> dict[str, Any]:
-        caption = f"{self.stamp}. {caption}" if self.stamp else caption
-        bundle: dict[str, Any] = {"text/plain": caption or "figure"}
         if isinstance(shown, Plot):
-            if self.stamp:
-                shown.figure.suptitle(self.stamp, color="#B2182B", weight="bold")
-            bundle["image/png"] = shown.image()
-        else:
-            index = not isinstance(shown.index, pd.RangeIndex) or bool(shown.index.name)
-            style: dict[str, Any] = {"float_format": f"{{:z.{digits}f}}".format, "na_rep": "", "index": index}
-            with pd.option_context("display.max_colwidth", None):
-                bundle["text/html"] = f"<p><b>{html.escape(caption)}</b></p>\n{shown.to_html(border=0, **style)}"
-                bundle["text/plain"] = f"{caption}\n{shown.to_string(**style)}"
-        return bundle
+            self._show_plot(shown, caption)
+            return
+        index = not isinstance(shown.index, pd.RangeIndex) or bool(shown.index.name)
+        style: dict[str, Any] = {"float_format": f"{{:z.{digits}f}}".format, "na_rep": "", "index": index}
+        with pd.option_context("display.max_colwidth", None):
+            body = {"text/plain": shown.to_string(**style), "text/html": shown.to_html(border=0, **style)}
+        display({kind: f"{heading}\n{body[kind]}" for kind, heading in self._heading(caption).items()}, raw=True)
 
     def figure(self, name: str, caption: str, plot: Plot, tolerance: float = 0, only: str = "") -> None:
-        display(bundle := self._rendered(plot, caption), raw=True)
+        write_whole(self.folder / f"{name}.png", self._show_plot(plot, caption))
+        write_whole(self.folder / f"{name}.svg", plot.image("svg"))
         self._save_numbers(name, plot.numbers)
         if plot.points is not None:
             self._save_numbers(f"{name}.points", plot.points)
-        write_whole(self.folder / f"{name}.png", bundle["image/png"])
-        write_whole(self.folder / f"{name}.svg", plot.image("svg"))
         self._record(name, caption, tolerance, only)
 
     def table(
@@ -108,7 +111,7 @@ class Study:
         if self.stamp:
             table["verdict"] = None
         shown = table.assign(gap=table["ours"] - table["reported"], verdict=table["verdict"].fillna(""))
-        self.show(shown[["claim", *numbers, "gap", "verdict"]], "The paper's claims")
+        self.show(shown[["claim", *numbers, "gap", "verdict"]], "The paper's claims", digits=2)
         write_whole(self.folder / "claims.json", table.to_json(orient="records", indent=1) + "\n")
         self._record("claims", "The paper's claims", tolerance, only)
         return [claim.verdict for claim in claims]

@@ -14,7 +14,7 @@ from dga_core.files import write_whole
 from dga_core.gases import gas_array
 from dga_core.methods import get_method
 
-_CORNERS_TRIED = 5
+_CORNERS_TRIED = 4
 
 
 def _flips(ppm: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
