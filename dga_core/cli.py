@@ -167,3 +167,5 @@ def diagnose(file: Path | None, kind: str, report: Path | None, **options: Any) 
         sys.stdout.buffer.write(block.encode())
     sys.stdout.buffer.flush()
     click.echo(layout.counts(diagnoses), err=True)
+    if diagnoses["level"].isna().all():
+        raise click.ClickException("No row could be diagnosed; the notes say why.")

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dga_core import shipped
-from dga_core.data.names import columns_for
+from dga_core.data.names import columns_for, gas_named, ppm_per_unit
 from dga_core.data.numbers import MAX_PPM
 from dga_core.data.reader import READING_NOTE, joined_notes
 from dga_core.data.synthetic import strangeness
@@ -17,6 +17,7 @@ from dga_core.rules.limits import gas_level
 from dga_core.vocabulary import GASES, NO_DIAGNOSIS
 
 STRAY_GASSING = "may be mild overheating or stray gassing (pentagon zone S)"
+_MAX_AGE = 120
 # The model's classes that each answer of a rule agrees with, where the codes differ.
 _AGREES_WITH = {
     **dict.fromkeys(("T1", "T2", "S"), ("T12",)),
@@ -43,12 +44,24 @@ def _number(samples: pd.DataFrame, header: str | None) -> np.ndarray:
     return np.where(values >= 0, values, np.nan)
 
 
-def _conditions(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """O2/N2 and age in years."""
-    ratio, age = (_number(samples, next(iter(columns_for(role, samples.columns)), None)) for role in ("O2/N2", "age"))
-    oxygen, nitrogen = _number(samples, "O2"), _number(samples, "N2")
-    measured = oxygen / np.where(nitrogen > 0, nitrogen, np.nan)
-    return np.where(np.isnan(measured), ratio, measured), age
+def _other_gas(samples: pd.DataFrame, gas: str) -> np.ndarray:
+    header = gas if gas in samples else next((name for name in samples if gas_named(str(name)) == gas), None)
+    return _number(samples, header) * ppm_per_unit(str(header))
+
+
+def _oxygen_ratio(samples: pd.DataFrame) -> np.ndarray:
+    nitrogen, stated = _other_gas(samples, "N2"), next(iter(columns_for("O2/N2", samples.columns)), None)
+    measured = _other_gas(samples, "O2") / np.where(nitrogen > 0, nitrogen, np.nan)
+    return np.where(np.isnan(measured), _number(samples, stated), measured)
+
+
+def _age(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Years, and where an age is given but cannot be used, as with a year of manufacture."""
+    header = next(iter(columns_for("age", samples.columns)), None)
+    per_year = next((n for word, n in (("month", 12), ("day", 365.25)) if word in str(header).lower()), 1)
+    years = _number(samples, header) / per_year
+    given = samples[header].astype("str").fillna("").ne("").to_numpy() if header else np.zeros(len(samples), dtype=bool)
+    return np.where(years <= _MAX_AGE, years, np.nan), given & ~(years <= _MAX_AGE)
 
 
 def _level(ppm: np.ndarray, conditions: tuple[np.ndarray, np.ndarray]) -> np.ndarray:
@@ -94,7 +107,8 @@ def _type_elevated(ppm: np.ndarray, level: np.ndarray, rules: dict[str, np.ndarr
 
 
 def _diagnose_readable(samples: pd.DataFrame, ppm: np.ndarray) -> pd.DataFrame:
-    conditions = _conditions(samples)
+    age, unusable_age = _age(samples)
+    conditions = _oxygen_ratio(samples), age
     level, rules = _level(ppm, conditions), apply_rules(ppm)
     up = level > 1
     typed = pd.DataFrame(_type_elevated(ppm[up], level[up], {name: codes[up] for name, codes in rules.items()}))
@@ -104,10 +118,13 @@ def _diagnose_readable(samples: pd.DataFrame, ppm: np.ndarray) -> pd.DataFrame:
     lower, higher = (_level(ppm * (1 + sign * shipped.MEASUREMENT_ERROR), conditions) for sign in (-1, 1))
     notes = [
         _where(ppm.sum(axis=1) == 0, "all five gases are zero"),
+        _where(unusable_age, "the age is not a number of years, and is taken as unknown"),
         typed.pop("note").to_numpy(dtype=object),
         _where(lower != higher, "a 15 % measurement error could change the level"),
         *(
-            _where(gas_level(gas, _number(samples, gas), *conditions) > 1, f"{gas} is high: check the paper insulation")
+            _where(
+                gas_level(gas, _other_gas(samples, gas), *conditions) > 1, f"{gas} is high: check the paper insulation"
+            )
             for gas in ("CO", "CO2")
         ),
     ]

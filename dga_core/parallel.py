@@ -35,7 +35,7 @@ def dask_client(address: str) -> Any:
 
 def _on_one_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     # One thread wherever a task runs: no oversubscription, and the same rounding for any number of workers.
-    with threadpool_limits(1):
+    with threadpool_limits(1), parallel_config(backend="sequential"):
         return function(*arguments)
 
 

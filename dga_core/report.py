@@ -56,7 +56,7 @@ def _text(column: pd.Series) -> pd.Series:
 def _sample_names(samples: pd.DataFrame) -> pd.Series:
     """The sample's number in the file, with its id, transformer and date, or else its first column."""
     dates = [name for name in samples if any(word in name.lower() for word in ("date", "day", "日期"))]
-    named = [found[0] for found in (columns_for("id", samples), columns_for("unit", samples), dates) if found]
+    named = [found[0] for found in (columns_for("id", samples), columns_for("transformer", samples), dates) if found]
     names = "#" + _text(pd.Series(range(1, len(samples) + 1), samples.index))
     for header in named or [name for name in samples.columns[:1] if name not in GASES]:
         names += " · " + _text(samples[header])

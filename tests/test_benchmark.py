@@ -2,7 +2,10 @@ import shutil
 
 import pandas as pd
 import pytest
+from sklearn.cluster import KMeans
 from sklearn.dummy import DummyClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.pipeline import make_pipeline
 
 from dga_core import GASES, compare, get_method
 from dga_core.evaluation import benchmark, fingerprint, frozen
@@ -76,5 +79,12 @@ def test_compare_on_other_data(synthetic, tmp_path):
     assert list(board.index) == ["rogers", "yours"]
     assert board.loc["yours", "accuracy"] == pytest.approx(100 * (synthetic["fault"] == "T3").mean(), abs=0.1)
     assert compare(DummyClassifier(), "synthetic", "rogers").columns.name == "synthetic data"
-    with pytest.raises(InputError, match="instance"):
-        compare(DummyClassifier)
+    for unusable in (DummyClassifier, KMeans()):
+        with pytest.raises(InputError, match="instance"):
+            compare(unusable)
+
+
+def test_compare_looks_inside_pipelines_and_searches():
+    assert compare(make_pipeline(get_method("rogers")), "synthetic", "rogers").loc["rogers", "difference"] == 0
+    search = GridSearchCV(DummyClassifier(), {"strategy": ["prior"]}, cv=GroupKFold(2))
+    assert compare(search, "synthetic", []).loc["yours", "accuracy"] > 25

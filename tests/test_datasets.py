@@ -89,6 +89,18 @@ def test_a_labelled_file(tmp_path):
 def test_unusable_names_and_files(tmp_path):
     with pytest.raises(InputError, match="neither a file nor"):
         load_dataset("corpse")
+    (tmp_path / "none.csv").write_text("Transformer,H2,CH4,C2H6,C2H4,C2H2\nT1,1,2,3,4,5\n")
+    with pytest.raises(InputError, match="were not found"):
+        load_dataset(tmp_path / "none.csv")
     (tmp_path / "two.csv").write_text("H2,CH4,C2H6,C2H4,C2H2,class,label\n1,2,3,4,5,PD,D1\n")
     with pytest.raises(InputError, match="any of 'label', 'class'"):
         load_dataset(tmp_path / "two.csv")
+
+
+def test_labels_as_people_type_them(tmp_path):
+    labels = ["Thermal >700", "thermal fault <700 °C", "PD?", "1", "1.0", "-"]
+    lines = [f"-,{3**i},{5**i},1,1,1,{label}" for i, label in enumerate(labels)]
+    (tmp_path / "mine.csv").write_text("\n".join(["transformer,H2,CH4,C2H6,C2H4,C2H2,fault", *lines]), "utf-8")
+    with pytest.warns(UserWarning, match="1 of 6"):
+        data = load_dataset(tmp_path / "mine.csv")
+    assert list(data["fault"]) == ["T3", "T12", "PD?", "1", "1"] and data["group"].is_unique

@@ -45,6 +45,9 @@ def test_oxygen_and_age_choose_the_limits():
     assert one(*sample)["level"] == 3
     assert one(*sample, O2=1000, N2=60000)["level"] == one(*sample, **{"O2/N2": "0,1"})["level"] == 1
     assert one(*sample, O2=1000, N2=60000, **{"Age (years)": "5"})["level"] == 2
+    assert one(*sample, oxygen=1000, Nitrogen=60000, **{"Age (months)": 60})["level"] == 2
+    built_in = one(5, 1, 1, 55, 0, Age=2021)
+    assert built_in["level"] == 2 and "taken as unknown" in built_in["note"]
 
 
 def test_normal_at_level_three_is_no_diagnosis(monkeypatch):

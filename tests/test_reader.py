@@ -95,7 +95,7 @@ def test_no_row_vanishes_and_each_says_why(read):
         'CH4 "oops" is not a number',
         'C2H2 "<0.5" is below detection, taken as 0',
         "the cells of line 6 do not line up with the header",
-        "a summary of other rows, not a sample",
+        "a row of totals or limits, not a sample",
     ]
     np.testing.assert_array_equal(table["H2"], [np.nan, -3, 1, 1, np.nan, np.nan, np.nan])
 
@@ -179,3 +179,48 @@ def test_real_lab_files(name, n_rows):
         pytest.skip("needs the real lab files, in lab-files beside the data cache")
     table = read_samples(path)
     assert len(table) == n_rows and (table[list(GASES)] >= 0).all(axis=None)
+
+
+@pytest.mark.parametrize(
+    ("head", "h2"),
+    [
+        (f"Dissolved gas (ppb)\n{HEADER}", 0.82),
+        (f"ppb,ppb,ppb,ppb,ppb\n{HEADER}", 0.82),
+        (f"Survey, 100 %\n{HEADER}", 820),
+        (f"{HEADER}\n‰,‰,‰,‰,‰", 820_000),
+        ("H2 (mL/L),CH4,C2H6,C2H4,C2H2", 820_000),
+    ],
+)
+def test_a_unit_counts_wherever_it_is_stated(read, head, h2):
+    assert read(f"{head}\n820,1,1,1,1")["H2"].tolist() == [pytest.approx(h2)]
+
+
+def test_another_columns_unit_is_not_the_gases(read):
+    assert read(f"Furans (ppb),,,,,\n2-FAL,{HEADER}\n9,820,1,1,1,1")["H2"][0] == 820
+
+
+@pytest.mark.parametrize(
+    "text",
+    [f",Gas content %,,,,\nid,{HEADER}\nA", f"id,{HEADER}\n" + ",ppm/day" * 5 + "\nA", f"Unit,{HEADER}\nppb"],
+)
+def test_a_unit_that_cannot_be_converted_is_refused(read, text):
+    with pytest.raises(InputError, match="in ppm"):
+        read(f"{text},1,2,3,4,5")
+
+
+def test_cells_that_only_look_like_readings(read):
+    table = read(f"id,{HEADER},O2\na,1,1,1,1,560¹,-\nb,-,-,-,-,-,1\nIEEE limit,1,1,1,1,1,1\nc,1,1,1,1,1\n")
+    assert table["C2H2"].isna().tolist() == [True, True, True, False] and np.isnan(table["O2"][0])
+    assert "fewer cells" in table["reading_note"][3]
+    assert read("H2;CH4;C2H6;C2H4;C2H2\n1,250;1;1;1;<0,5")["H2"][0] == 1.25
+
+
+def test_cells_merged_downwards(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (["Transformer", "Gases"], [None, *GASES], ["A", *PPM[0]], [None, *PPM[1]]):
+        book.active.append(row)
+    for cells_merged in ("A1:A2", "B1:F1", "A3:A4"):
+        book.active.merge_cells(cells_merged)
+    book.save(tmp_path / "lab.xlsx")
+    table = read_samples(tmp_path / "lab.xlsx")
+    assert list(table["Transformer"]) == ["A", "A"] and ppm(table) == PPM

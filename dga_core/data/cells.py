@@ -31,9 +31,11 @@ GasCount = Callable[[Sequence[Any]], int]
 class Cells:
     header: list[str]
     body: pd.DataFrame  # Columns by position; indexed by line or row, as an editor numbers them.
+    above: Sequence[str] = ()  # The row over the header, which may state a unit.
     place: str = "line"
     separator: str | None = None
     misshapen: pd.Index | None = None  # Lines whose cells do not line up with the header.
+    short: pd.Index | None = None  # Lines with fewer cells than most: trailing blanks left off, or a cell lost.
 
 
 def as_text(cell: Any) -> str:
@@ -92,7 +94,9 @@ def _delimited(data: bytes, encoding: str | None, count: GasCount) -> Cells:
     length = np.array(lengths, dtype=int)
     usual = max(width, np.bincount(length, minlength=1).argmax())
     shifted = np.array(overflows, dtype=bool) | (length > usual) | ((separator == " ") & (length < width))
-    return Cells(header, body, "line", separator, body.index[shifted])
+    above: list[str] = next(rows(head[:skipped][-1:], separator), [])
+    short = length < min(width, np.bincount(length[length > 0], minlength=1).argmax())
+    return Cells(header, body, above, "line", separator, body.index[shifted], body.index[short])
 
 
 def _check_workbook(path: Path) -> None:
@@ -106,6 +110,15 @@ def _check_workbook(path: Path) -> None:
                     _check_size(n_rows=int(extent[2]), n_columns=n_columns)
 
 
+def _grid(sheet: Any) -> list[list[Any]]:
+    """A cell merged down several rows, such as a transformer's name, belongs to each of them."""
+    grid = sheet.to_python(skip_empty_area=False)
+    for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+        for row in grid[top + 1 : bottom + 1] if left == right else ():
+            row[left : left + 1] = grid[top][left : left + 1]
+    return grid
+
+
 def _workbook(path: Path, sheet: str | None, count: GasCount) -> Cells:
     if zipfile.is_zipfile(path):
         _check_workbook(path)
@@ -114,16 +127,17 @@ def _workbook(path: Path, sheet: str | None, count: GasCount) -> Cells:
     if sheet is not None and sheet not in book.sheet_names:
         raise InputError(f"it has no sheet {sheet!r}, only {', '.join(map(repr, book.sheet_names))}.")
     names = book.sheet_names if sheet is None else [sheet]
-    grids = {name: book.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in names}
+    grids = {name: _grid(book.get_sheet_by_name(name)) for name in names}
     found = {name: _best_header(grid, count) for name, grid in grids.items()}
     tables = [name for name, (gases, row) in found.items() if gases == 5 and len(grids[name]) > row + 1]
     if len(tables) > 1:
         raise InputError(f"sheets {', '.join(map(repr, tables))} all hold gases. Choose one with --sheet.")
     name = tables[0] if tables else max(found, key=lambda name: found[name][0])
     start = found[name][1]
+    above = [as_text(cell) for cell in grids[name][start - 1]] if start else []
     header, *rows = grids[name][start:] or [[]]
     body = pd.DataFrame(rows, index=range(start + 2, start + 2 + len(rows)), columns=range(len(header)), dtype=object)
-    return Cells([as_text(cell) for cell in header], body, f"sheet {name!r}, row")
+    return Cells([as_text(cell) for cell in header], body, above, f"sheet {name!r}, row")
 
 
 def _parquet(path: Path) -> Cells:
@@ -134,7 +148,7 @@ def _parquet(path: Path) -> Cells:
     table = pd.read_parquet(path)
     table = table.reset_index(drop=not any(table.index.names))
     body = table.set_axis(range(table.shape[1]), axis=1).set_axis(range(1, len(table) + 1))
-    return Cells(list(map(str, table.columns)), body, "row")
+    return Cells(list(map(str, table.columns)), body, place="row")
 
 
 def read_cells(path: Path, encoding: str | None, sheet: str | None, count: GasCount) -> Cells:

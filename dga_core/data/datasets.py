@@ -52,15 +52,18 @@ def load_dataset(name: str | Path = "synthetic", raw: bool = False, **reading: A
 
 
 def _text(column: pd.Series) -> pd.Series:
-    return column.astype("str").fillna("").str.strip()
+    """Blank where a cell only says that it is not known."""
+    text = column.astype("str").fillna("").str.strip()
+    return text.mask(text.str.fullmatch(r"[-–—?]+|n/?a|unknown", case=False), "")
 
 
 def _labels(samples: pd.DataFrame, path: Path) -> pd.Series:
     def codes(header: str) -> pd.Series:
-        typed = _text(samples[header])
+        typed = _text(samples[header]).str.replace(r"^(\d+)\.0+$", r"\1", regex=True)
         return typed.map({label: fault_code(label) for label in typed.unique()})
 
-    others = [header for header in samples if not pd.api.types.is_float_dtype(samples[header])]
+    names = [header for role in ("id", "transformer") for header in columns_for(role, samples.columns)]
+    others = samples.select_dtypes(exclude="float").columns.drop(names)  # Transformers are often called T1 and T2.
     named = ["fault"] if "fault" in samples else columns_for("fault", samples.columns)
     found = named or [header for header in others if codes(header).isin(MEANINGS).mean() > 0.5]
     if len(found) != 1:
@@ -74,11 +77,11 @@ def _labels(samples: pd.DataFrame, path: Path) -> pd.Series:
 def _labelled_file(path: Path, reading: dict[str, Any]) -> pd.DataFrame:
     samples = read_samples(path, **reading)
     labels, row_numbers = _labels(samples, path), (samples.index + 1).astype(str)
-    ids, units = (columns_for(role, samples.columns) for role in ("id", "unit"))
+    ids, units = (columns_for(role, samples.columns) for role in ("id", "transformer"))
     rows = samples[list(GASES)].assign(
         id=_text(samples[ids[0]]) if ids else row_numbers, fault_detail=labels, source=path.name
     )
-    usable = (samples[list(GASES)] >= 0).all(axis=1) & ~labels.isin(["", "?"])
+    usable = (samples[list(GASES)] >= 0).all(axis=1) & (labels != "")
     if not usable.any():
         raise InputError(f"{path}: no row has both five readable gases and a label.")
     if not usable.all():

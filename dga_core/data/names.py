@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
-from dga_core.vocabulary import GASES, MEANINGS
+from dga_core.vocabulary import MEANINGS
 
 # English, Chinese, Spanish, French, German, Portuguese and Russian, without accents; a few common slips.
 _GAS_WORDS = {
@@ -21,19 +21,19 @@ _GAS_WORDS = {
     "N2": "nitrogen 氮气 氮 氮氣 nitrogeno azote stickstoff nitrogenio azoto азот",
 }
 ALL_GASES = tuple(_GAS_WORDS)
-OPTIONAL_GASES = ALL_GASES[len(GASES) :]
 _GAS_OF = {word: gas for gas, words in _GAS_WORDS.items() for word in (gas.lower(), *words.split())}
 
 # Within a role, earlier words are the likelier meaning.
 _ROLE_WORDS = {
     "fault": "fault faulttype faultcode faultclass faultlabel 故障类型 故障類型 故障 label class diagnosis "
     "类别 标签 act",
-    "unit": "transformerid transformer codetx transformerno transformernumber transformername unitid assetid asset "
-    "equipmentid serialnumber serialno serial 变压器编号 变压器 设备编号 设备名称 transformador "
+    "transformer": "transformerid transformer codetx transformerno transformernumber transformername unitid assetid "
+    "asset equipmentid serialnumber serialno serial 变压器编号 变压器 设备编号 设备名称 transformador "
     "transformateur transformator трансформатор group",
     "id": "id sampleid sample sampleno samplenumber 样品编号 样本编号 编号 序号 muestra echantillon probe "
     "amostra проба",
-    "age": "age ageyears ageyr ageyrs ageinyears transformerage 运行年限 edad alter idade возраст",
+    "age": "age ageyears ageyr ageyrs ageinyears agemonths agedays transformerage 运行年限 edad alter idade возраст",
+    "units": "unit units uom 单位",
     "O2/N2": "o2n2 o2n2ratio",
 }
 
@@ -42,12 +42,12 @@ _FAULT_WORDS = {
     "PD": "partialdischarges corona 局部放电 局放",
     "D1": "led dischargeoflowenergy dischargesoflowenergy sparkdischarge sparking 低能放电 低能量放电 火花放电",
     "D2": "hed dischargeofhighenergy dischargesofhighenergy arcdischarge arcing arc 高能放电 高能量放电 电弧放电",
-    "T1": "lowtemperatureoverheating lowtemperaturethermalfault thermalfaultbelow300c 低温过热",
+    "T1": "lowtemperatureoverheating lowtemperaturethermalfault 低温过热",
     "T2": "mediumtemperatureoverheating middletemperatureoverheating mediumtemperaturethermalfault "
-    "thermalfault300700c 中温过热",
+    "overheating300700c 中温过热",
     "T12": "lto t1t2 lowmiddletemperatureoverheating lowandmediumtemperatureoverheating "
-    "lowmediumtemperatureoverheating thermalfaultbelow700c 中低温过热",
-    "T3": "hto hightemperatureoverheating hightemperaturethermalfault thermalfaultabove700c 高温过热",
+    "lowmediumtemperatureoverheating 中低温过热",
+    "T3": "hto hightemperatureoverheating hightemperaturethermalfault 高温过热",
     "D1+T": "低能放电兼过热",
     "D2+T": "高能放电兼过热 电弧放电兼过热",
     "DT": "放电兼过热",
@@ -57,7 +57,8 @@ _FAULT_WORDS = {
 _PLAIN_HANZI = str.maketrans("屮溫髙電過熱無態狀", "中温高电过热无态状")
 _LATIN_TWINS = str.maketrans("сно", "cho")  # Formulas typed in Cyrillic.
 
-_UNIT = r"(?:ppmv?|ppb|[uμ]l\s*/?\s*l|ml\s*/\s*m3|мкл\s*/\s*л|%)"
+_UNIT = r"(?:ppmv?|ppb|[uμ]l\s*/?\s*l|ml\s*/\s*m3|мкл\s*/\s*л|ml\s*/\s*l|‰|%)"
+_PPM_PER = {"%": 1e4, r"‰|\bml\s*/\s*l\b": 1e3, "ppb": 1e-3}
 _FILLER = r"dissolved|gas|content|concentration|conc|value|in oil|vol|v/v|in|含量|浓度|об"
 
 
@@ -86,7 +87,10 @@ def fault_code(label: str) -> str:
     ['D2', 'T2', 'D1', 'bushing']
     """
     words = label.translate(_PLAIN_HANZI).replace("<", "below").replace(">", "above")
-    return _FAULT_OF.get(_key(words), label.strip())
+    key = "" if "?" in label else _key(words)  # "PD?" is not the same as PD.
+    return _FAULT_OF.get(key) or _FAULT_OF.get(
+        re.sub(r"^thermal(?:fault)?(.*00)c?$", r"overheating\1c", key), label.strip()
+    )
 
 
 def gas_named(header: str) -> str | None:
@@ -114,7 +118,13 @@ def _latin(text: str) -> str:
 
 def ppm_per_unit(text: str) -> float:
     """What a value must be multiplied by, given the text that states its unit."""
-    return 1e4 if "%" in _plain(text) else 1e-3 if "ppb" in _plain(text) else 1.0
+    return next((factor for unit, factor in _PPM_PER.items() if re.search(unit, _plain(text))), 1.0)
+
+
+def closing_unit(text: str) -> str:
+    """The unit with which a heading such as "Gas content (ppb)" ends, if it does."""
+    unit = re.search(rf"(?<![\d\s])\s*({_UNIT})\W*$", "," + _plain(text))
+    return unit[1] if unit else ""
 
 
 def is_unit(text: str) -> bool:
@@ -122,6 +132,6 @@ def is_unit(text: str) -> bool:
 
 
 def columns_for(role: str, headers: Iterable[str]) -> list[str]:
-    """The headers that fit a role, the likeliest first: fault, unit (the transformer), id, age or O2/N2."""
+    """The headers that fit a role, the likeliest first: fault, transformer, id, age, units or O2/N2."""
     keys = {header: _key(re.sub(r"[(\[].*[)\]]", "", _plain(str(header)))) for header in headers}
     return [header for word in _ROLE_WORDS[role].split() for header, key in keys.items() if key == word]

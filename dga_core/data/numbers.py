@@ -31,18 +31,21 @@ class Readings:
         values = pd.Series(np.asarray(distinct, dtype=object))
         stored = values.map(lambda cell: isinstance(cell, int | float | Decimal) and not isinstance(cell, bool))
         self.typed = values.map(as_text, na_action="ignore").astype("str").fillna("").str.strip()
-        text = self.typed.str.normalize("NFKC").str.lower().str.replace("’", "'").str.strip()
+        text = self.typed.str.replace("[⁰¹²³⁴-⁹₀-₉①-⑳]", "*", regex=True)  # A footnote mark is not a digit.
+        text = text.str.normalize("NFKC").str.lower().str.replace("’", "'").str.strip()
         text = text.str.replace(r"^'|\s*(?:ppmv?|[uμ]l/l)$", "", regex=True).str.replace(r"^−(\d)", r"-\1", regex=True)
         self.below = text.str.fullmatch(_BELOW_DETECTION).to_numpy()
         self.missing = text.str.fullmatch(_MISSING).to_numpy()
+        self.dash = (text.str.fullmatch("[-–—−]+").to_numpy())[self.cell_of_row]
+        text = text.str.lstrip("<=≤ ")  # A detection limit shows the decimal mark as well as any reading.
         self.value = {}
         for mark, other in (".,", ",."):
             digits = text.where(text.str.fullmatch(_WRITTEN_WITH[mark]) & ~stored.astype(bool))
             plain = digits.str.replace(f"[{other} ']", "", regex=True).str.replace(mark, ".").astype(float)
             self.value[mark] = np.where(stored, values.where(stored.astype(bool)).astype(float), plain)
         point, comma = self.value.values()
-        self.ambiguous = np.abs(point - comma) > 0
-        self.has_comma = text.str.contains(",").to_numpy()
+        self.ambiguous = (np.abs(point - comma) > 0) & ~self.below
+        self.has_comma = text.str.contains(",").any()
         self.evidence = {
             mark for mark, other in (".,", ",.") if (np.isnan(self.value[other]) > np.isnan(self.value[mark])).any()
         }
@@ -74,7 +77,7 @@ def decimal_mark(columns: dict[str, Readings], separator: str | None, place: str
     if len(proven) == 1:
         return proven.pop()
     # Among commas, a bare point is a decimal point.
-    if separator == "," and not any(column.has_comma[~column.below].any() for column in columns.values()):
+    if separator == "," and not any(column.has_comma for column in columns.values()):
         return "."
     for header, column in columns.items():
         if column.ambiguous.any():

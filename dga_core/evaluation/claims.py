@@ -24,7 +24,7 @@ def untestable(text: str, reported: float | None, reason: str) -> Claim:
 
 def _judged(text: str, reported: float | None, ours: Estimate, verdict: str | None) -> Claim:
     if np.isnan(ours.high):
-        return untestable(text, reported, "the data has too few such rows")
+        return untestable(text, reported, "this data lacks the rows or the labels for it")
     return Claim(text, reported, *ours, verdict)
 
 

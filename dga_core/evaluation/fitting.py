@@ -34,7 +34,9 @@ def _seeded(estimator: Any, seed: int) -> Any:
 def fit_one(estimator: Any, train: pd.DataFrame, seed: int) -> Any:
     """A seeded copy, fitted. It is given the groups if it takes them."""
     estimator, groups = _seeded(estimator, seed), {}
-    if has_fit_parameter(_last_step(estimator), "groups"):
+    last = _last_step(estimator)
+    # A search such as GridSearchCV takes groups without naming them, and wants them if its splitter does.
+    if has_fit_parameter(last, "groups") or "Group" in type(getattr(last, "cv", None)).__name__:
         name = f"{estimator.steps[-1][0]}__groups" if isinstance(estimator, Pipeline) else "groups"
         groups[name] = train["group"].to_numpy()
     estimator.fit(gases_of(train), train["fault"].to_numpy(), **groups)
@@ -85,7 +87,7 @@ def fit_all(jobs: list[Job]) -> list[Any]:
 def answers(model: Any, rows: pd.DataFrame, classes: Collection[str]) -> np.ndarray:
     """A model's predictions, with a rule's codes read as the data's classes."""
     predicted = model.predict(gases_of(rows))
-    return np.array(as_classes(predicted, classes) if isinstance(model, Rule) else predicted, dtype=object)
+    return np.array(as_classes(predicted, classes) if isinstance(_last_step(model), Rule) else predicted, dtype=object)
 
 
 def probabilities(model: Any, rows: pd.DataFrame, classes: list[str]) -> np.ndarray:

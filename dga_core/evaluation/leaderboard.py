@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.base import is_clusterer, is_regressor
 
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation import curves, frozen
@@ -83,7 +84,8 @@ def compare(
     default all) are read from store. On any other data (a name, a path, or a table from `load_dataset`)
     they are fitted; the default is a few quick ones.
     """
-    if isinstance(estimator, type) or not all(hasattr(estimator, call) for call in ("fit", "predict", "get_params")):
+    usable = not isinstance(estimator, type) and all(hasattr(estimator, call) for call in ("predict", "get_params"))
+    if not usable or (hasattr(estimator, "__sklearn_tags__") and (is_clusterer(estimator) or is_regressor(estimator))):
         raise InputError("compare needs an instance of a scikit-learn classifier, such as RandomForestClassifier().")
     methods = [methods] if isinstance(methods, str) else methods
     if unknown := set(methods or ()) - set(METHODS):

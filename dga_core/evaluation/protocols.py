@@ -21,7 +21,7 @@ def repeated_splits(
 ) -> list[Split]:
     """Stratified splits with no group on both sides, each of a fresh class-balanced `draw` of rows if given."""
     if not 0 < test_share < 1 or n_repeats < 2:
-        raise InputError("An interval needs two repeats or more, and the test share must lie between 0 and 1.")
+        raise InputError(f"Need 2 repeats or more, and a test share in (0, 1); got {n_repeats} and {test_share:.2g}.")
     splits = []
     for rng in np.random.default_rng(seed).spawn(n_repeats):
         rows = data if draw is None else data.iloc[balanced_draw(data["fault"], draw, rng)]
@@ -29,7 +29,8 @@ def repeated_splits(
         if not len(test) or rows["fault"].nunique() < 2:
             raise InputError(
                 f"A split needs two classes and enough separate groups to hold {test_share:.0%} out; got "
-                f"{len(rows)} rows in {rows['group'].nunique()} groups and {rows['fault'].nunique()} classes."
+                f"{len(rows)} rows in {rows['group'].nunique()} groups and {rows['fault'].nunique()} classes. "
+                "Rows that look alike or share a transformer are one group."
             )
         splits.append(Split(rows.iloc[train], rows.iloc[test], int(rng.integers(2**31))))
     return splits

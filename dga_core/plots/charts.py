@@ -15,7 +15,8 @@ from dga_core.vocabulary import MEANINGS, in_order
 Panels = Mapping[str, pd.DataFrame]  # By title or axis label.
 
 
-def _joined(tables: Panels) -> pd.DataFrame:
+def _joined(tables: Panels, *index_names: str) -> pd.DataFrame:
+    tables = {label: table.rename_axis(list(index_names)) if index_names else table for label, table in tables.items()}
     return pd.concat(tables, names=["panel"]) if len(tables) > 1 else next(iter(tables.values()))
 
 
@@ -42,7 +43,7 @@ def intervals(tables: Panels, reported: Mapping[str, float] | None = None) -> Pl
         axes[0].plot([], [], "o-", color="0.4", label="ours, 95 %")
         axes[0].plot(list(shown.values()), [names.index(name) for name in shown], "kX", markersize=7, label="paper")
     legend(figure, axes)
-    return Plot(figure, _joined(tables))
+    return Plot(figure, _joined(tables, "name"))
 
 
 def bars(table: pd.DataFrame, ylabel: str, xlabel: str = "") -> Plot:
@@ -57,7 +58,7 @@ def bars(table: pd.DataFrame, ylabel: str, xlabel: str = "") -> Plot:
     ax.set(xticks=range(len(categories)), xticklabels=map(literal, categories), xlabel=xlabel, ylabel=ylabel)
     ax.grid(axis="x", visible=False)
     legend(figure, [ax])
-    return Plot(figure, table)
+    return Plot(figure, table.rename_axis(["series", xlabel or "category"]))
 
 
 def lines(tables: Panels, xlabel: str, log: bool = False, diagonal: bool = False, title: str | None = None) -> Plot:
@@ -83,7 +84,8 @@ def lines(tables: Panels, xlabel: str, log: bool = False, diagonal: bool = False
         if not log:
             ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     legend(figure, axes, title)
-    return Plot(figure, _joined(tables))
+    binned = any("x" in table for table in tables.values())
+    return Plot(figure, _joined(tables, title or "series", "bin" if binned else xlabel))
 
 
 def heatmaps(tables: Panels, unit: str, digits: int = 0) -> Plot:

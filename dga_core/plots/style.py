@@ -1,18 +1,21 @@
 """One style, and one colour for each fault and each method."""
 
 import io
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
-from matplotlib.font_manager import get_font_names
+from matplotlib.font_manager import FontProperties, findfont, get_font, get_font_names
 
 # Users' labels may be Chinese, which the main font lacks; any of these that is installed stands in.
 _STAND_INS = {"Noto Sans CJK SC", "Noto Sans CJK JP", "Microsoft YaHei", "PingFang SC", "WenQuanYi Zen Hei"}
 _FONTS = ["DejaVu Sans", *sorted(_STAND_INS.intersection(get_font_names()))]
 sns.set_theme("paper", "whitegrid", font=_FONTS, font_scale=1.1, rc={"svg.hashsalt": "dga", "grid.color": "0.9"})
+
+warnings.filterwarnings("ignore", "Glyph .* missing from font")  # Once a label, where `can_draw` says it once.
 
 # Faults follow Okabe & Ito: blues for discharges, warm for heat. Methods follow Paul Tol's schemes.
 COLOURS = {
@@ -46,6 +49,11 @@ class Plot:
 def colour(label: Any, position: int = 0) -> str:
     """A fault's or method's own colour. Anything else gets one by its position in the legend."""
     return COLOURS.get(str(label), _OTHERS[position % len(_OTHERS)])
+
+
+def can_draw(text: str) -> bool:
+    fonts = [get_font(findfont(FontProperties(family=[name]))) for name in _FONTS]
+    return all(any(font.get_char_index(ord(letter)) for font in fonts) for letter in set(text))
 
 
 def literal(label: Any) -> str:

@@ -32,7 +32,7 @@ def _check_overrides(paths: list[Path], overrides: dict[str, Any]) -> None:
         if name not in known:
             raise InputError(f"Unknown parameter {name!r}. These notebooks take: {', '.join(sorted(known))}.")
         kind = (int, float) if isinstance(known[name], float) else type(known[name])
-        if not isinstance(value, kind) and (name, value) != ("other_dataset", None):
+        if not isinstance(value, kind) and (value is not None or name == "dataset"):
             raise InputError(f"Parameter {name} takes a value like {known[name]!r}, not {value!r}.")
 
 

@@ -15,6 +15,7 @@ from dga_core.data.datasets import load_dataset
 from dga_core.evaluation.claims import Claim
 from dga_core.files import runs_folder, write_whole
 from dga_core.plots import Plot
+from dga_core.plots.style import can_draw
 from dga_core.spreadsheet import as_csv
 from dga_core.vocabulary import rules_can_name
 
@@ -38,6 +39,9 @@ class Study:
         if self.stamp:
             print(f"{self.stamp}: these numbers are no evidence about any method, and may not match the text.")
         self.can(rules_can_name(self.data["fault"]), "scoring a rule needs IEC fault codes as labels")
+        self.can(
+            can_draw("".join(self.data["fault"].unique())), "drawing some labels needs a font such as Noto Sans CJK"
+        )
 
     def can(self, condition: Any, need: str) -> bool:
         """Whether an experiment can run on this data. If not, say what it needs."""
@@ -60,7 +64,9 @@ class Study:
         write_whole(self.folder / "index.json", json.dumps(self.index, indent=1) + "\n")
 
     def _save_numbers(self, name: str, table: pd.DataFrame) -> None:
-        table = table.reset_index(drop=isinstance(table.index, pd.RangeIndex) and not table.index.name)
+        numbered = isinstance(table.index, pd.RangeIndex) and not table.index.name
+        names = [name or f"row{i or ''}" for i, name in enumerate(table.index.names)]
+        table = table.rename_axis(names).reset_index(drop=numbered)
         floats = table.select_dtypes("float").columns
         table[floats] = table[floats].round(3) + 0.0  # Adding zero turns -0.0 into 0.0.
         write_whole(self.folder / f"{name}.csv", as_csv(table.assign(run=self.stamp) if self.stamp else table))
