@@ -119,6 +119,8 @@ def test_an_interrupted_run_leaves_no_process(tmp_path, stop):
     start = (
         "import pathlib, dga_core.files as f; f.NOTEBOOKS = pathlib.Path.cwd(); from dga_core.cli import main; main()"
     )
+    # A shell's background job inherits an ignored Ctrl-C; a terminal's does not.
+    start = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {start}"
     command = [sys.executable, "-c", start, "reproduce", "--dataset", "synthetic", "--out", "out"]
     run = psutil.Popen(command, cwd=tmp_path, stderr=subprocess.PIPE, text=True)
     while not (tmp_path / "out" / "busy").exists():
