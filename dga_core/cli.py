@@ -111,24 +111,6 @@ def _sample_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
-def _machine_readable(samples: Any, diagnoses: Any, kind: str) -> Iterator[str]:
-    from dga_core.data.reader import READING_NOTE
-    from dga_core.spreadsheet import as_csv
-
-    def free(name: str) -> str:
-        return free(f"{name} (input)") if name in diagnoses or (name.endswith("(input)") and name in samples) else name
-
-    renamed = {name: free(name) for name in samples if name in diagnoses}
-    table = samples.drop(columns=READING_NOTE, errors="ignore").rename(columns=renamed).join(diagnoses)
-    for start in range(0, len(table), 50_000):
-        block, last = table.iloc[start : start + 50_000], start + 50_000 >= len(table)
-        if kind == "csv":
-            yield as_csv(block, header=not start)
-        else:
-            records = block.to_json(orient="records", force_ascii=False, date_format="iso")[1:-1]
-            yield ("," if start else "[") + records + "]\n" * last
-
-
 @main.command()
 @click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
 @click.option("--format", "kind", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True)
@@ -162,7 +144,7 @@ def diagnose(file: Path | None, kind: str, report: Path | None, **options: Any) 
     if kind == "table":
         blocks: Iterator[str] = (f"{lines}\n" for lines in layout.text_lines(samples, diagnoses))
     else:
-        blocks = _machine_readable(samples, diagnoses, kind)
+        blocks = layout.machine_readable(samples, diagnoses, kind)
     for block in blocks:
         sys.stdout.buffer.write(block.encode())
     sys.stdout.buffer.flush()

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from dga_core import shipped
+from dga_core.data.cells import column_text
 from dga_core.data.names import columns_for, gas_named, ppm_per_unit
 from dga_core.data.numbers import MAX_PPM
 from dga_core.data.reader import READING_NOTE, joined_notes
@@ -14,19 +15,12 @@ from dga_core.data.synthetic import strangeness
 from dga_core.gases import gas_columns
 from dga_core.rules import apply_rules
 from dga_core.rules.limits import gas_level
-from dga_core.vocabulary import GASES, NO_DIAGNOSIS
+from dga_core.vocabulary import FAULTS, GASES, NO_DIAGNOSIS, as_classes
 
 STRAY_GASSING = "may be mild overheating or stray gassing (pentagon zone S)"
 _MAX_AGE = 120
-# The model's classes that each answer of a rule agrees with, where the codes differ.
-_AGREES_WITH = {
-    **dict.fromkeys(("T1", "T2", "S"), ("T12",)),
-    "T": ("T12", "T3"),
-    "D1/D2": ("D1", "D2"),
-    "D1+T": ("D1",),
-    "D2+T": ("D2",),
-    "DT": ("D1", "D2", "T3"),
-}
+# Answers that span several of the model's classes agree with each; any other is read as in scoring.
+_SPANS = {"T": ("T12", "T3"), "D1/D2": ("D1", "D2"), "DT": ("D1", "D2", "T3")}
 
 
 def _where(condition: np.ndarray, note: str) -> np.ndarray:
@@ -60,7 +54,7 @@ def _age(samples: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     header = next(iter(columns_for("age", samples.columns)), None)
     per_year = next((n for word, n in (("month", 12), ("day", 365.25)) if word in str(header).lower()), 1)
     years = _number(samples, header) / per_year
-    given = samples[header].astype("str").fillna("").ne("").to_numpy() if header else np.zeros(len(samples), dtype=bool)
+    given = column_text(samples[header]).ne("").to_numpy() if header else np.zeros(len(samples), dtype=bool)
     return np.where(years <= _MAX_AGE, years, np.nan), given & ~(years <= _MAX_AGE)
 
 
@@ -76,7 +70,7 @@ def _rules_disagree(rules: dict[str, np.ndarray], fault: np.ndarray) -> np.ndarr
         votes = np.zeros((len(codes), len(faults)))
         for row, code in zip(votes, codes):
             if code not in ("N", NO_DIAGNOSIS):
-                row[:] = np.where(np.isin(faults, _AGREES_WITH.get(code, (code,))), 1, -1)
+                row[:] = np.where(np.isin(faults, _SPANS.get(code) or as_classes([code], FAULTS)), 1, -1)
         balance += votes[number, fault_number]
     return balance < 0
 

@@ -1,4 +1,4 @@
-"""Diagnoses for people: as a table in the terminal, and as one printable page."""
+"""Diagnoses as output: a table for the terminal, CSV, JSON, or one printable page."""
 
 import base64
 import textwrap
@@ -8,9 +8,12 @@ import numpy as np
 import pandas as pd
 
 from dga_core import __version__
+from dga_core.data.cells import column_text
 from dga_core.data.names import columns_for
+from dga_core.data.reader import READING_NOTE
 from dga_core.diagnosis import STRAY_GASSING
 from dga_core.rules import RULES
+from dga_core.spreadsheet import as_csv
 from dga_core.vocabulary import GASES, MEANINGS
 
 EXPLANATION = (
@@ -27,6 +30,7 @@ URGENCY = (
     "Not elevated",
 )
 MAX_REPORT_ROWS = 20_000
+_BLOCK_ROWS = 50_000
 
 
 def counts(diagnoses: pd.DataFrame) -> str:
@@ -49,25 +53,23 @@ def urgency(diagnoses: pd.DataFrame) -> np.ndarray:
     return np.select([case.to_numpy(dtype=bool) for case, _ in cases], [tier for _, tier in cases], 1)
 
 
-def _text(column: pd.Series) -> pd.Series:
-    return column.astype("str").fillna("")
-
-
 def _sample_names(samples: pd.DataFrame) -> pd.Series:
     """The sample's number in the file, with its id, transformer and date, or else its first column."""
     dates = [name for name in samples if any(word in name.lower() for word in ("date", "day", "日期"))]
     named = [found[0] for found in (columns_for("id", samples), columns_for("transformer", samples), dates) if found]
-    names = "#" + _text(pd.Series(range(1, len(samples) + 1), samples.index))
+    names = "#" + column_text(pd.Series(range(1, len(samples) + 1), samples.index))
     for header in named or [name for name in samples.columns[:1] if name not in GASES]:
-        names += " · " + _text(samples[header])
+        names += " · " + column_text(samples[header])
     return names
 
 
 def _worded(samples: pd.DataFrame, diagnoses: pd.DataFrame) -> pd.DataFrame:
-    table = diagnoses.apply(_text)
+    table = diagnoses.apply(column_text)
     table.insert(0, "sample", _sample_names(samples))
     table["fault"] = table["fault"].mask(table["level"] == "1", "not elevated")
-    table["probability"] = (_text((100 * diagnoses["probability"]).round().astype("Int64")) + " %").replace(" %", "")
+    table["probability"] = (column_text((100 * diagnoses["probability"]).round().astype("Int64")) + " %").replace(
+        " %", ""
+    )
     return table
 
 
@@ -84,10 +86,29 @@ def text_lines(samples: pd.DataFrame, diagnoses: pd.DataFrame) -> Iterator[str]:
         widths = {name: max(len(name), column.str.len().quantile(0.999, "higher")) for name, column in table.items()}
         widths["note"] = 0
         yield "  ".join(name.ljust(int(width)) for name, width in widths.items())
-        for start in range(0, len(table), 50_000):
-            first, *rest = (table[name].iloc[start : start + 50_000].str.ljust(int(w)) for name, w in widths.items())
+        for start in range(0, len(table), _BLOCK_ROWS):
+            first, *rest = (
+                table[name].iloc[start : start + _BLOCK_ROWS].str.ljust(int(w)) for name, w in widths.items()
+            )
             yield "\n".join(first.str.cat(rest, sep="  ").str.rstrip())
     yield "\n" + textwrap.fill(EXPLANATION, 110)
+
+
+def machine_readable(samples: pd.DataFrame, diagnoses: pd.DataFrame, kind: str) -> Iterator[str]:
+    """The input's columns and ours, as blocks of CSV or JSON."""
+
+    def free(name: str) -> str:
+        return free(f"{name} (input)") if name in diagnoses or (name.endswith("(input)") and name in samples) else name
+
+    renamed = {name: free(name) for name in samples if name in diagnoses}
+    table = samples.drop(columns=READING_NOTE, errors="ignore").rename(columns=renamed).join(diagnoses)
+    for start in range(0, len(table), _BLOCK_ROWS):
+        block, last = table.iloc[start : start + _BLOCK_ROWS], start + _BLOCK_ROWS >= len(table)
+        if kind == "csv":
+            yield as_csv(block, header=not start)
+        else:
+            records = block.to_json(orient="records", force_ascii=False, date_format="iso")[1:-1]
+            yield ("," if start else "[") + records + "]\n" * last
 
 
 def html_report(samples: pd.DataFrame, diagnoses: pd.DataFrame, name: str) -> str:
@@ -98,7 +119,7 @@ def html_report(samples: pd.DataFrame, diagnoses: pd.DataFrame, name: str) -> st
     tier, gases = urgency(diagnoses), samples[list(GASES)]
     order = np.lexsort((-gases.sum(axis=1), -diagnoses["level"].fillna(0).to_numpy(dtype=int), tier))[:MAX_REPORT_ROWS]
     table, tier, gases = _worded(samples, diagnoses).iloc[order], tier[order], gases.iloc[order]
-    table = table.join(gases.map("{:.7g}".format, na_action="ignore").apply(_text)).assign(
+    table = table.join(gases.map("{:.7g}".format, na_action="ignore").apply(column_text)).assign(
         rank=range(1, len(order) + 1)
     )
     table["rules"] = [_rule_answers(codes) for codes in table[list(RULES)].to_numpy()]

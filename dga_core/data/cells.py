@@ -43,6 +43,10 @@ def as_text(cell: Any) -> str:
     return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).removesuffix(" 00:00:00")
 
 
+def column_text(column: pd.Series) -> pd.Series:
+    return (column.map(as_text, na_action="ignore") if column.dtype == object else column).astype("str").fillna("")
+
+
 def _check_size(n_bytes: int = 0, n_rows: int = 0, n_columns: int = 0) -> None:
     if n_bytes > MAX_BYTES or n_rows > MAX_ROWS + HEADER_SEARCH_ROWS or n_rows * n_columns > MAX_CELLS:
         limits = f"{MAX_BYTES // 10**6} MB unpacked, {MAX_ROWS:,} rows or {MAX_CELLS:,} cells"

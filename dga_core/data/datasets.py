@@ -7,6 +7,7 @@ from typing import Any
 import pandas as pd
 
 from dga_core.data import corpus
+from dga_core.data.cells import column_text
 from dga_core.data.names import columns_for, fault_code
 from dga_core.data.reader import read_samples
 from dga_core.data.sources import SOURCES, DataUnavailable, fetch_all, read_source
@@ -53,7 +54,7 @@ def load_dataset(name: str | Path = "synthetic", raw: bool = False, **reading: A
 
 def _text(column: pd.Series) -> pd.Series:
     """Blank where a cell only says that it is not known."""
-    text = column.astype("str").fillna("").str.strip()
+    text = column_text(column).str.strip()
     return text.mask(text.str.fullmatch(r"[-–—?]+|n/?a|unknown", case=False), "")
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from dga_core.data.cells import Cells, as_text
+from dga_core.data.cells import Cells, column_text
 from dga_core.data.names import closing_unit, columns_for, gas_named, is_unit, ppm_per_unit
 from dga_core.vocabulary import GASES, InputError
 
@@ -21,10 +21,6 @@ def gas_positions(row: Sequence[Any], chosen: dict[str, str]) -> dict[str, list[
             if gas and (picked or gas not in chosen):
                 found.setdefault(gas, []).append(position)
     return found
-
-
-def column_text(column: pd.Series) -> pd.Series:
-    return (column.map(as_text, na_action="ignore") if column.dtype == object else column).astype("str").fillna("")
 
 
 def _headed_units(cells: Cells) -> list[str]:

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dga_core.data.cells import HEADER_SEARCH_ROWS, Cells, read_cells
-from dga_core.data.layout import check_units_column, column_text, gas_positions, one_column, units_and_samples
+from dga_core.data.cells import HEADER_SEARCH_ROWS, Cells, column_text, read_cells
+from dga_core.data.layout import check_units_column, gas_positions, one_column, units_and_samples
 from dga_core.data.names import ALL_GASES, ppm_per_unit
 from dga_core.data.numbers import Readings, decimal_mark
 from dga_core.vocabulary import GASES, InputError

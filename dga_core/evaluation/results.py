@@ -42,13 +42,10 @@ class Results:
         self.test_rows = float(np.mean([len(truth) for truth in self.truth]))
         self.test_per_train = self.test_rows / np.mean([len(split.train) for split in self.splits])
 
-    def add(self, name: Any, models: list[Any], predict: Callable[[Any, pd.DataFrame], Any] | None = None) -> None:
-        """Enter a method's fitted models, one a split. `predict(model, test_rows)` may ask them another way."""
+    def add(self, name: Any, models: list[Any]) -> None:
+        """Enter a method's fitted models, one a split."""
         self.models[name] = models
-        self.predicted[name] = [
-            np.asarray(predict(model, split.test) if predict else answers(model, split.test, self.classes))
-            for model, split in zip(models, self.splits)
-        ]
+        self.predicted[name] = [answers(model, split.test, self.classes) for model, split in zip(models, self.splits)]
 
     def score(self, metric: Callable[[np.ndarray, np.ndarray], float]) -> pd.DataFrame:
         """`metric(truth, predicted)` for each split and method; blank for a rule that cannot name the classes."""
