@@ -10,7 +10,7 @@ PY := .venv/bin/python
 INSTALLED := .venv/.installed
 endif
 DGA := $(PY) -m dga_core
-MAINTAIN := $(PY) -m dga_core.maintain
+MAINTAIN := $(PY) -m tools.maintain
 
 .PHONY: help setup reproduce test verify benchmark speed lab site course model
 
@@ -45,7 +45,7 @@ benchmark: setup ## Recompute the benchmark; SCHEDULER=tcp://host:8786 uses a Da
 	$(MAINTAIN) benchmark $(if $(SCHEDULER),--scheduler "$(SCHEDULER)")
 
 speed: setup ## Time each job beside the plain way, into runs/speed.json
-	$(PY) -m benchmarks.speed
+	$(PY) -m tools.speed.sweeps
 
 lab: setup ## Open JupyterLab on this environment's kernel
 	JUPYTER_PREFER_ENV_PATH=1 $(PY) -m jupyterlab --ServerApp.root_dir=. $(ARGS)

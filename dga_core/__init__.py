@@ -9,10 +9,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "GASES": "vocabulary",
     "load_dataset": "data.datasets",
-    "read_samples": "data.reader",
+    "read_samples": "reader.samples",
     "get_method": "methods",
-    "compare": "evaluation.leaderboard",
-    "diagnose": "diagnosis",
+    "compare": "benchmark.leaderboard",
+    "diagnose": "diagnosis.samples",
 }
 __all__ = list(_HOMES)
 

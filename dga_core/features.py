@@ -7,8 +7,8 @@ import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
+from dga_core._utils.errors import InputError
 from dga_core.gases import all_features, gas_array, log_ratios, shares
-from dga_core.vocabulary import InputError
 
 _INPUTS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "ppm": np.asarray,

@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from dga_core.vocabulary import GASES, InputError
+from dga_core._utils.errors import InputError
+from dga_core.vocabulary import GASES
 
 GAS_PAIRS = tuple(combinations(range(len(GASES)), 2))
 # Added to both gases of a log ratio, so that an undetected gas does not make it infinite.

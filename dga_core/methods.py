@@ -7,11 +7,12 @@ from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import has_fit_parameter
 
+from dga_core._utils.errors import InputError
 from dga_core.features import GasFeatures
 from dga_core.models.rule import Rule
 from dga_core.rules import RULES
 from dga_core.rules.features import rule_features
-from dga_core.vocabulary import FAMILIES, InputError
+from dga_core.vocabulary import FAMILIES
 
 # name: (module in dga_core.models, class, features, settings). Modules load on demand; torch is slow to.
 LEARNERS: dict[str, tuple[str, str, str, dict[str, Any]]] = {

@@ -12,7 +12,7 @@ import numpy as np
 from numpy import ndarray
 from numpy.random import Generator as Rng
 
-from dga_core.vocabulary import InputError
+from dga_core._utils.errors import InputError
 
 Moves = Generator[ndarray, tuple[ndarray, ndarray], None]
 

@@ -48,10 +48,6 @@ _STAND_INS = {
 }
 
 
-class InputError(ValueError):
-    """Something that the user gave cannot be used; the message says what and why."""
-
-
 def as_classes(answers: Collection[str], classes: Collection[str]) -> list[str]:
     """The classes that a rule's answers are scored as. An answer with no counterpart stays, and is wrong.
 

@@ -8,11 +8,12 @@ from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.pipeline import make_pipeline
 
 from dga_core import GASES, compare, get_method
-from dga_core.evaluation import benchmark, fingerprint, frozen
-from dga_core.evaluation.trials import trials
-from dga_core.files import CHECKOUT
+from dga_core._utils.errors import InputError
+from dga_core._utils.files import CHECKOUT
+from dga_core.benchmark import fingerprint, frozen
+from dga_core.benchmark import store as benchmark
+from dga_core.benchmark.trials import trials
 from dga_core.methods import METHODS
-from dga_core.vocabulary import InputError
 
 
 def test_frozen_folds_are_stratified_and_no_trial_leaks(corpus):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from benchmarks.plain import torch_cnn
 from dga_core.models.cnn import CNN
+from tools.speed.plain import torch_cnn
 
 
 @pytest.mark.parametrize("pooling", ["max", "mean"])

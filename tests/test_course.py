@@ -3,8 +3,8 @@ import re
 import nbformat
 import pytest
 
-from dga_core.course.copies import COURSE, solved_lessons, student_copy, with_answer
 from dga_core.runs.notebooks import execute
+from tools.course_copies import COURSE, solved_lessons, student_copy, with_answer
 
 lessons = pytest.mark.parametrize("path", solved_lessons(), ids=lambda path: path.stem)
 

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dga_core import GASES, get_method, load_dataset
+from dga_core._utils.errors import InputError
 from dga_core.data import synthetic as generator
 from dga_core.data.corpus import group_numbers, nine_states
 from dga_core.data.sources import SOURCES
-from dga_core.evaluation.protocols import repeated_splits, unseen_sources
 from dga_core.evaluation.results import evaluate
-from dga_core.vocabulary import InputError
+from dga_core.evaluation.splits import repeated_splits, unseen_sources
 
 
 def test_the_corpus_follows_the_recipe(corpus):

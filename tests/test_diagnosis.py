@@ -11,10 +11,11 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dga_core import GASES, diagnose, get_method, shipped
+from dga_core import GASES, diagnose, get_method
+from dga_core._utils.files import CHECKOUT
 from dga_core.cli import main
+from dga_core.diagnosis import shipped
 from dga_core.evaluation.fitting import fit_one
-from dga_core.files import CHECKOUT
 from dga_core.rules import RULES
 
 ARC = dict(zip(GASES, (820, 260, 31, 410, 560)))

@@ -9,12 +9,19 @@ import sys
 import pytest
 
 from dga_core import diagnose, read_samples
+from dga_core._utils.files import CHECKOUT
 from dga_core.data.sources import cache_folder
-from dga_core.files import CHECKOUT
-from dga_core.report import urgency
+from dga_core.diagnosis.report import urgency
 from dga_core.runs import study
 
-PATTERNS = ("*.md", "docs/*.md", "data/*.md", "figures/*.md", "notebooks/course/*.md", "dga_core/shipped/*.md")
+PATTERNS = (
+    "*.md",
+    "docs/*.md",
+    "data/*.md",
+    "figures/*.md",
+    "notebooks/course/*.md",
+    "dga_core/diagnosis/shipped/*.md",
+)
 PAGES = {path: path.read_text("utf-8") for pattern in PATTERNS for path in sorted(CHECKOUT.glob(pattern))}
 
 

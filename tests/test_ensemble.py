@@ -3,11 +3,11 @@ import pytest
 from sklearn.tree import ExtraTreeRegressor
 
 from dga_core import get_method
+from dga_core._utils.errors import InputError
 from dga_core.data.corpus import with_fault
 from dga_core.data.synthetic import synthetic_rows
 from dga_core.models.ensemble import FamilyEnsemble
 from dga_core.models.trees import TreeSum, boosted_trees, extra_trees
-from dga_core.vocabulary import InputError
 
 
 @pytest.fixture(scope="module")

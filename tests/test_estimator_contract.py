@@ -3,6 +3,7 @@ import pytest
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dga_core import GASES, get_method
+from dga_core._utils.errors import InputError
 from dga_core.methods import LEARNERS, METHODS
 from dga_core.models.adaptive_knn import AdaptiveKNN
 from dga_core.models.baselines import BPNN, KNN
@@ -12,7 +13,6 @@ from dga_core.models.fusion_svm import FusionSVM
 from dga_core.models.rbpnn import RBPNN
 from dga_core.models.svm import PairwiseSVM
 from dga_core.models.woa_svm import BoostedSVMTree
-from dga_core.vocabulary import InputError
 
 SMALL_GRID = {"C_grid": (1, 10), "gamma_grid": (0.1, 1), "cv": 2}
 QUICK = {

@@ -4,17 +4,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from sklearn import metrics
+from sklearn import metrics as sklearn_metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.pipeline import make_pipeline
 
 from dga_core import GASES, get_method
-from dga_core.evaluation import claims, curves
+from dga_core._utils.folds import balanced_draw, folds, holdout
+from dga_core.evaluation import claims, metrics
 from dga_core.evaluation.intervals import Estimate, mean_interval, p_value, prediction_interval
-from dga_core.evaluation.protocols import repeated_splits
 from dga_core.evaluation.results import evaluate
+from dga_core.evaluation.splits import repeated_splits
 from dga_core.features import GasFeatures
-from dga_core.splits import balanced_draw, folds, holdout
 
 ROWS = st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 25)), min_size=2, max_size=60)
 SCORES = [70, 74, 71, 78, 72]
@@ -79,11 +79,13 @@ def test_scores_match_scikit_learn():
     rng, classes = np.random.default_rng(0), ["a", "b", "c"]
     truth, said = (rng.choice(labels, 200).astype(object) for labels in (classes, [*classes, "?"]))
     p = rng.dirichlet([2, 2, 2], 200)
-    assert curves.macro_f1(truth, said) == pytest.approx(metrics.f1_score(truth, said, labels=classes, average="macro"))
-    assert curves.log_loss(truth, p, classes) == pytest.approx(metrics.log_loss(truth, p))
-    area = metrics.roc_auc_score(truth, p, multi_class="ovr", average="micro")
-    assert curves.roc(truth, p, classes)["area"] == pytest.approx(100 * area)
-    assert curves.calibration_error(
+    assert metrics.macro_f1(truth, said) == pytest.approx(
+        sklearn_metrics.f1_score(truth, said, labels=classes, average="macro")
+    )
+    assert metrics.log_loss(truth, p, classes) == pytest.approx(sklearn_metrics.log_loss(truth, p))
+    area = sklearn_metrics.roc_auc_score(truth, p, multi_class="ovr", average="micro")
+    assert metrics.roc(truth, p, classes)["area"] == pytest.approx(100 * area)
+    assert metrics.calibration_error(
         np.array(["a"] * 5, dtype=object), np.tile([0.6, 0.4, 0], (5, 1)), classes
     ) == pytest.approx(40)
 

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from dga_core import get_method
+from dga_core._utils.parallel import parallel_stream
 from dga_core.evaluation.fitting import fit_one
-from dga_core.evaluation.protocols import repeated_splits
 from dga_core.evaluation.results import evaluate
-from dga_core.parallel import parallel_stream
+from dga_core.evaluation.splits import repeated_splits
 
 
 def numbers(data):

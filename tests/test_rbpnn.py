@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.plain import rbpnn_at_once
 from dga_core.models.rbpnn import RBPNN, RecursiveLeastSquares
+from tools.speed.plain import rbpnn_at_once
 
 
 @given(st.integers(1, 30), st.integers(1, 6), st.integers(0, 30), st.integers(0, 99))

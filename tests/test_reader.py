@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dga_core import GASES, read_samples
-from dga_core.data import cells
-from dga_core.data.names import gas_named
+from dga_core._utils.errors import InputError
 from dga_core.data.sources import cache_folder
-from dga_core.vocabulary import InputError
+from dga_core.reader import cells
+from dga_core.reader.names import gas_named
 
 PPM = [[1250.5, 35.2, 4, 0, 12], [7, 1250, 0.25, 3, 1]]
 HEADER = "H2,CH4,C2H6,C2H4,C2H2"

@@ -7,9 +7,9 @@ import nbformat
 import pytest
 import yaml
 
-from dga_core.files import CHECKOUT
+from dga_core._utils.files import CHECKOUT
 from dga_core.runs.notebooks import defaults, find_notebooks, quick_settings
-from dga_core.runs.site import build_site
+from tools.site import build_site
 
 
 def names(requirements):

@@ -3,11 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from benchmarks.plain import rules_for_one
 from dga_core import get_method
 from dga_core.rules import RULES, apply_rules, duval
 from dga_core.rules.limits import gas_level
 from dga_core.rules.ratios import THREE_RATIO
+from tools.speed.plain import rules_for_one
 
 # Published worked examples (docs/methods.md names them): the gases, then IEC 60599, the three-digit code,
 # Rogers, Doernenburg, Triangle 1, the pentagon's centroid and Pentagon 1.

@@ -12,10 +12,10 @@ import psutil
 import pytest
 from nbformat.v4 import new_code_cell, new_notebook
 
-from dga_core.maintain import verify_notebooks
+from dga_core._utils.errors import InputError
 from dga_core.runs import notebooks, reproduce
 from dga_core.runs.stored import _first_difference
-from dga_core.vocabulary import InputError
+from tools.maintain import verify_notebooks
 
 CELLS = [
     'dataset = "synthetic"\nlevel = 1.5',
@@ -116,9 +116,8 @@ def test_an_interrupted_run_leaves_no_process(tmp_path, stop):
     write_notebook(
         tmp_path / "01_slow.ipynb", ['dataset = "synthetic"', work + "joblib.Parallel(2)([joblib.delayed(work)()] * 2)"]
     )
-    start = (
-        "import pathlib, dga_core.files as f; f.NOTEBOOKS = pathlib.Path.cwd(); from dga_core.cli import main; main()"
-    )
+    start = "import pathlib, dga_core._utils.files as f; f.NOTEBOOKS = pathlib.Path.cwd()"
+    start += "; from dga_core.cli import main; main()"
     # A shell's background job inherits an ignored Ctrl-C; a terminal's does not.
     start = f"import signal; signal.signal(signal.SIGINT, signal.default_int_handler); {start}"
     command = [sys.executable, "-c", start, "reproduce", "--dataset", "synthetic", "--out", "out"]

@@ -5,15 +5,15 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
 from sklearn.svm import SVC
 
-from benchmarks.plain import SVCTree
-from dga_core.models import kernel
+from dga_core._utils.folds import folds
+from dga_core.models._fast import kernel
+from dga_core.models._fast.kernel import Gram, Machines
+from dga_core.models._fast.svm_grid import best_cell
 from dga_core.models.fusion_svm import FusionSVM
-from dga_core.models.kernel import Gram, Machines
 from dga_core.models.platt import fit_platt, platt_probability
-from dga_core.models.svm_grid import best_cell
 from dga_core.models.woa_svm import BoostedSVMTree, boost, cross_validation, split_order
-from dga_core.splits import folds
 from dga_core.vocabulary import FAMILIES
+from tools.speed.plain import SVCTree
 
 FIXED = {"C_grid": [10], "gamma_grid": [3], "random_state": 0}
 

@@ -6,13 +6,14 @@ from typing import Any
 
 import pandas as pd
 
+from dga_core._utils.errors import InputError
 from dga_core.data import corpus
-from dga_core.data.cells import column_text
-from dga_core.data.names import columns_for, fault_code
-from dga_core.data.reader import read_samples
 from dga_core.data.sources import SOURCES, DataUnavailable, fetch_all, read_source
 from dga_core.data.synthetic import synthetic_rows
-from dga_core.vocabulary import GASES, MEANINGS, InputError
+from dga_core.reader.cells import column_text
+from dga_core.reader.names import columns_for, fault_code
+from dga_core.reader.samples import read_samples
+from dga_core.vocabulary import GASES, MEANINGS
 
 REAL_SETS = ("corpus", *SOURCES)
 

@@ -9,8 +9,9 @@ import pandas as pd
 import pooch
 import requests
 
-from dga_core.data.names import fault_code
-from dga_core.vocabulary import GASES, InputError
+from dga_core._utils.errors import InputError
+from dga_core.reader.names import fault_code
+from dga_core.vocabulary import GASES
 
 # To connect, and between two packets. One silent server then costs under 10 s, since we stop at it.
 TIMEOUT_S = 4

@@ -9,8 +9,8 @@ from sklearn.base import clone
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import has_fit_parameter
 
+from dga_core._utils.parallel import parallel_map
 from dga_core.models.rule import Rule
-from dga_core.parallel import parallel_map
 from dga_core.vocabulary import GASES, as_classes
 
 Job = tuple[Any, pd.DataFrame, int]  # An unfitted estimator, its training rows and a seed.

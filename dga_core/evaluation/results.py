@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dga_core.evaluation import curves
+from dga_core.evaluation import metrics
 from dga_core.evaluation.fitting import answers, fit_all, probabilities
 from dga_core.evaluation.intervals import Estimate, mean_interval
-from dga_core.evaluation.protocols import Split
+from dga_core.evaluation.splits import Split
 from dga_core.rules import RULES
 from dga_core.vocabulary import in_order, rules_can_name
 
@@ -64,7 +64,7 @@ class Results:
 
     def reliability(self, names: list[Any]) -> pd.DataFrame:
         """The summary of accuracy in each (method, bin of confidence), with the bin's confidence as `x`."""
-        bins = {name: self.score_probabilities(name, curves.reliability) for name in names}
+        bins = {name: self.score_probabilities(name, metrics.reliability) for name in names}
         confidence = pd.concat({name: table["confidence"].mean() for name, table in bins.items()})
         return self.summary({name: table["accuracy"] for name, table in bins.items()}).assign(x=confidence)
 

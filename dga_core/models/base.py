@@ -9,7 +9,7 @@ from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from dga_core.splits import group_codes
+from dga_core._utils.folds import group_codes
 
 # Searches hold kernel matrices, so they see at most this many rows. The final fit sees them all.
 MAX_TUNING_ROWS = 2000

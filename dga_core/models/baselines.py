@@ -14,10 +14,10 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import Pipeline
 from sklearn.preprocessing import StandardScaler
 
+from dga_core._utils.folds import folds
+from dga_core.models._fast.kernel import rbf, squared_distances
 from dga_core.models.base import Classifier, normalised, tuning_rows
-from dga_core.models.kernel import rbf, squared_distances
 from dga_core.models.rbpnn import positive_part, widths
-from dga_core.splits import folds
 
 
 class Tuned(Classifier):

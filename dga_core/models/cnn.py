@@ -9,8 +9,8 @@ import torch
 from scipy.special import softmax
 from sklearn.utils._param_validation import Interval, Options, StrOptions
 
+from dga_core.models._fast.network_stack import Network, forward, one_thread, pooling_windows, train
 from dga_core.models.base import Classifier, in_blocks
-from dga_core.models.network_stack import Network, forward, one_thread, pooling_windows, train
 
 
 class CNN(Classifier):

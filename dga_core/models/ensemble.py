@@ -11,10 +11,10 @@ from scipy.special import log_softmax, softmax
 from sklearn import config_context
 from sklearn.utils._param_validation import Interval
 
+from dga_core._utils.errors import InputError
+from dga_core._utils.folds import folds
 from dga_core.models.base import Classifier, in_blocks, normalised
 from dga_core.models.trees import FIELDS, TreeSum, boosted_trees, extra_trees
-from dga_core.splits import folds
-from dga_core.vocabulary import InputError
 
 FORMAT = 1
 _CALIBRATION_ROWS = 2500  # No more folds are fitted once this many rows have been held out.

@@ -8,9 +8,9 @@ from scipy.special import softmax
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import validate_data
 
+from dga_core._utils.folds import folds
+from dga_core.models._fast.kernel import rbf, squared_distances
 from dga_core.models.base import Classifier, in_blocks, normalised, tuning_rows
-from dga_core.models.kernel import rbf, squared_distances
-from dga_core.splits import folds
 
 
 def widths(X: np.ndarray) -> np.ndarray:

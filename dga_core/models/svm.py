@@ -8,11 +8,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 
+from dga_core._utils.folds import folds
+from dga_core.models._fast.kernel import Gram, Machines
+from dga_core.models._fast.svm_grid import best_cell
 from dga_core.models.base import Classifier, normalised, tuning_rows
-from dga_core.models.kernel import Gram, Machines
 from dga_core.models.platt import fit_platt, platt_probability
-from dga_core.models.svm_grid import best_cell
-from dga_core.splits import folds
 
 Problem = tuple[np.ndarray, int]  # The training rows of one binary SVM, and its positive class.
 MAX_LEAVE_ONE_OUT_ROWS = 300

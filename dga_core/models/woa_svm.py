@@ -9,11 +9,11 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.utils._param_validation import Interval
 
+from dga_core._utils.folds import Fold, folds
+from dga_core.models._fast.kernel import Gram, Machines, rbf, squared_distances
 from dga_core.models.base import Classifier, normalised, tuning_rows
-from dga_core.models.kernel import Gram, Machines, rbf, squared_distances
 from dga_core.models.platt import fit_platt, platt_probability
 from dga_core.optimisers import minimise
-from dga_core.splits import Fold, folds
 
 
 def split_order(X: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from dga_core._utils.errors import InputError
 from dga_core.rules.table import Answers, Interval, Table
-from dga_core.vocabulary import NO_DIAGNOSIS, InputError
+from dga_core.vocabulary import NO_DIAGNOSIS
 
 
 def three_ratios(gases: np.ndarray) -> tuple[np.ndarray, ...]:

@@ -17,8 +17,8 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 
-from dga_core.files import NOTEBOOKS, write_whole
-from dga_core.vocabulary import InputError
+from dga_core._utils.errors import InputError
+from dga_core._utils.files import NOTEBOOKS, write_whole
 
 
 class NotebookFailed(Exception):

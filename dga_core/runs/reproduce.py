@@ -11,14 +11,14 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from dga_core._utils.errors import InputError
+from dga_core._utils.files import CHECKOUT, NOTEBOOKS, runs_folder, write_whole
+from dga_core._utils.parallel import dask_client
 from dga_core.data.datasets import REAL_SETS, load_dataset, real_data_available
 from dga_core.data.sources import SOURCES
 from dga_core.data.synthetic import PARAMETERS
-from dga_core.files import CHECKOUT, NOTEBOOKS, runs_folder, write_whole
-from dga_core.parallel import dask_client
 from dga_core.runs import notebooks, summary
 from dga_core.runs.stored import differences, store_figures
-from dga_core.vocabulary import InputError
 
 _PACKAGES = ("dga-core", "numpy", "scipy", "pandas", "scikit-learn", "torch", "matplotlib", "papermill")
 _SYNTHETIC = (

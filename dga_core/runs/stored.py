@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from dga_core.files import write_whole
+from dga_core._utils.files import write_whole
 
 LOSS_TOLERANCE = 0.06  # Relative. Processors and builds round differently, and training amplifies it.
 _ROUNDING = 0.0011  # Numbers are stored to three decimals, and may round either way.

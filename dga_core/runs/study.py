@@ -11,12 +11,12 @@ from typing import Any
 import pandas as pd
 from IPython.display import display
 
+from dga_core._utils.files import runs_folder, write_whole
+from dga_core._utils.spreadsheet import as_csv
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation.claims import Claim
-from dga_core.files import runs_folder, write_whole
 from dga_core.plots import Plot
 from dga_core.plots.style import can_draw
-from dga_core.spreadsheet import as_csv
 from dga_core.vocabulary import rules_can_name
 
 

@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from dga_core.files import write_whole
-from dga_core.pages import render
+from dga_core._utils.files import write_whole
+from dga_core._utils.pages import render
 
 
 def _studies(figures: Path) -> list[dict[str, Any]]:

@@ -1,0 +1,1 @@
+"""Plumbing with nothing particular to DGA: errors, files, parallel work, folds, CSV and pages."""

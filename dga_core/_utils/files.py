@@ -1,0 +1,25 @@
+"""Where the project's own files are, and how a file is replaced safely."""
+
+import os
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+# The repository's root, or None when dga_core was installed from a wheel.
+CHECKOUT = _PACKAGE.parent if not (_PACKAGE / "bundled").exists() else None
+NOTEBOOKS = (CHECKOUT or _PACKAGE / "bundled") / "notebooks"
+BENCHMARK = (CHECKOUT or _PACKAGE / "bundled") / "data" / "benchmark"
+
+
+def runs_folder() -> Path:
+    return (CHECKOUT or Path.cwd()) / "runs"
+
+
+def write_whole(path: Path, content: str | bytes) -> None:
+    """Write beside the file and then rename, so that an interruption leaves the old file or the new one."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        partial.write_bytes(content.encode() if isinstance(content, str) else content)
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)

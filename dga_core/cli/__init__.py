@@ -1,0 +1,35 @@
+"""The `dga` command. Imports wait until a command runs, so that `--help` is instant."""
+
+import warnings
+from typing import Any
+
+import click
+
+from dga_core import __version__
+from dga_core._utils.errors import InputError
+from dga_core.cli import benchmark, course, data, diagnose, figures, runs, train
+
+
+class PlainErrors(click.Group):
+    """Reports a user's mistake, or a file that cannot be written, as a message instead of a traceback."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+
+
+@click.group(cls=PlainErrors)
+@click.version_option(__version__)
+def main() -> None:
+    """Diagnose transformer faults from dissolved gases, and reproduce five papers that do."""
+
+
+for module in (benchmark, course, data, diagnose, figures, runs, train):
+    for command in vars(module).values():
+        if isinstance(command, click.Command):
+            main.add_command(command)

@@ -1,0 +1,1 @@
+"""The command that hands out the lessons."""

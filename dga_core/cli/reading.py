@@ -1,0 +1,25 @@
+"""The options that settle how a file is read."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+
+def _columns(_: Any, __: Any, pairs: tuple[str, ...]) -> dict[str, str] | None:
+    if not all("=" in pair for pair in pairs):
+        raise click.BadParameter("write it as GAS=HEADER")
+    return dict(pair.split("=", 1) for pair in pairs) or None
+
+
+def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in (
+        click.option("--encoding", help="The file's text encoding, such as cp1251."),
+        click.option("--decimal", type=click.Choice([".", ","]), help="The file's decimal mark."),
+        click.option("--sheet", help="The sheet to read."),
+        click.option(
+            "--column", "columns", multiple=True, callback=_columns, metavar="GAS=HEADER", help="A gas's column."
+        ),
+    ):
+        command = option(command)
+    return command

@@ -1,0 +1,1 @@
+"""Speed machinery behind the estimators: shared kernels, the grid search and stacked networks."""

@@ -1,0 +1,1 @@
+"""Timings of the library, beside other ways to do the same jobs."""
