@@ -12,6 +12,10 @@ _HOMES = {
     "read_samples": "reader.samples",
     "get_method": "methods",
     "compare": "benchmark.leaderboard",
+    "assess": "benchmark.assessment",
+    "audit": "data.audit",
+    "save_model": "models.saving",
+    "load_model": "models.saving",
     "diagnose": "diagnosis.samples",
 }
 __all__ = list(_HOMES)

@@ -10,14 +10,18 @@ from scipy.spatial import KDTree
 
 from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
 
+VERSION = 2  # Scores from different versions of the recipe cannot be compared.
+# In this order: a sample belongs to the first source that holds it. ufpa stays out, as the outside test.
+CORPUS_SOURCES = ("tc10", "dgalab589", "mei387", "yin570", "lcoy355", "alan2321")
 COLUMNS = ["id", *GASES, "fault", "fault_detail", "source", "group"]
 
 # Inclusive ranges of alan2321's data rows; 00_data.ipynb shows the evidence for each.
 ALAN_EXCHANGES = {
-    ("C2H6", "C2H4"): ((0, 106), (1223, 1644)),
+    ("C2H6", "C2H4"): ((0, 106),),
     ("C2H6", "C2H2"): ((337, 345), (353, 368), (424, 433), (439, 448), (467, 476)),
 }
-ALAN_NORMAL_RUNS = ((1645, 1728), (1799, 2320))
+ALAN_RULE_LABELLED = (1223, 1644)  # By the three-ratio code, with D1 and D2 reversed.
+ALAN_REPEATED_SAMPLES = (1645, 2320)  # Of a few transformers, by their looks.
 
 
 def in_alan_blocks(rows: pd.DataFrame, blocks: tuple[tuple[int, int], ...]) -> pd.Series:
@@ -30,13 +34,13 @@ def with_fault(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def repair(rows: pd.DataFrame) -> pd.DataFrame:
-    """Zero the "not detected" markers, drop rows without gas, and undo alan2321's known defects."""
+    """Zero the "not detected" markers, drop rows without gas, and mend or drop alan2321's faulty blocks."""
     rows, gases = rows.copy(), list(GASES)
     rows[gases] = rows[gases].mask(rows[gases] <= NOT_DETECTED_PPM, 0.0)
     for (first, second), blocks in ALAN_EXCHANGES.items():
         inside = in_alan_blocks(rows, blocks)
         rows.loc[inside, [first, second]] = rows.loc[inside, [second, first]].to_numpy()
-    return rows[rows[gases].any(axis=1) & ~in_alan_blocks(rows, ALAN_NORMAL_RUNS)]
+    return rows[rows[gases].any(axis=1) & ~in_alan_blocks(rows, (ALAN_RULE_LABELLED, ALAN_REPEATED_SAMPLES))]
 
 
 def sample_numbers(rows: pd.DataFrame) -> np.ndarray:
@@ -76,6 +80,12 @@ def group_numbers(ppm: np.ndarray, units: np.ndarray | None = None) -> np.ndarra
 
 def with_groups(rows: pd.DataFrame, units: np.ndarray | None = None) -> pd.DataFrame:
     return rows.assign(group=group_numbers(rows[list(GASES)].to_numpy(), units)).reset_index(drop=True)
+
+
+def linked_to(rows: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
+    """Whether each of `rows` would share a group with a row of `known`, and so is no new sample."""
+    groups = group_numbers(np.vstack([known[list(GASES)], rows[list(GASES)]]))
+    return np.isin(groups[len(known) :], groups[: len(known)])
 
 
 def nine_states(data: pd.DataFrame, combined: bool = True) -> pd.DataFrame:

@@ -19,7 +19,7 @@ REAL_SETS = ("corpus", *SOURCES)
 
 
 def real_data_available() -> bool:
-    """Whether the six sources are cached or can be fetched. A corrupt file raises instead."""
+    """Whether the sources are cached or can be fetched. A corrupt file raises instead."""
     try:
         return bool(fetch_all())
     except DataUnavailable:
@@ -27,14 +27,14 @@ def real_data_available() -> bool:
 
 
 def published_rows(name: str = "corpus") -> pd.DataFrame:
-    names = SOURCES if name == "corpus" else [name]
+    names = corpus.CORPUS_SOURCES if name == "corpus" else [name]
     return corpus.with_fault(pd.concat([read_source(source) for source in names], ignore_index=True))
 
 
 def load_dataset(name: str | Path = "synthetic", raw: bool = False, **reading: Any) -> pd.DataFrame:
     """A table of id, the five gases in ppm, fault, fault_detail, source and group.
 
-    name : "corpus", one of the six sources, "synthetic", or the path of a labelled file.
+    name : "corpus", one of the sources, "synthetic", or the path of a labelled file.
     raw : give a source as published, with its defects and duplicates.
     reading : options of `read_samples`, for a file.
 

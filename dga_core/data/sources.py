@@ -1,8 +1,9 @@
-"""The six public files: where they are, how they are fetched and how they are read as published."""
+"""The public files: where they are, how they are fetched and how they are read as published."""
 
 import os
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
@@ -31,7 +32,7 @@ class Source:
     address: str  # repository/commit/path
     sha256: str
     label_column: str
-    codes: dict[int, str] | None = None
+    codes: dict[Any, str] | None = None
 
 
 _LCOY = "Lcoy2004/transformer-fault-diagnoser/765374631181a7efac4b193a461088f763796fdd"
@@ -74,6 +75,13 @@ SOURCES = {
         "d475a0b10636162c504158d08339eb18d18a889746f32270d4afcd450445fd87",
         "故障类型",
     ),
+    "ufpa": Source(
+        "ufpa.xlsx",
+        "raphateixeira/SDI-DGA/e597860b923d8a162b9489ff868b45d9ce6e633a/DataSetDGA.xlsx",
+        "5fe4ebc25e926db1d15f00cef993e85b4722656fbd6fe9213e048a36c48c8425",
+        "Rótulo",
+        {"NO": "N", **{code: code for code in ("PD", "D1", "D2", "T1", "T2", "T3")}},
+    ),
 }
 
 
@@ -113,7 +121,7 @@ def fetch(name: str) -> Path:
 
 
 def fetch_all() -> list[Path]:
-    """All six files. Cached ones go first, so that a missing file cannot hide a corrupt one."""
+    """All the files. Cached ones go first, so that a missing file cannot hide a corrupt one."""
     cached_first = sorted(SOURCES, key=lambda name: not (cache_folder() / SOURCES[name].file).exists())
     return [fetch(name) for name in cached_first]
 
