@@ -1,35 +1,59 @@
-"""Every method by name, with its gas preprocessing in front."""
+"""The registry: every method by name, with its gas preprocessing in front."""
 
+from dataclasses import dataclass, field
 from importlib import import_module
 from typing import Any, Self
 
+from sklearn import get_config
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils.validation import has_fit_parameter
 
 from dga_core._utils.errors import InputError
 from dga_core.features import GasFeatures
 from dga_core.models.rule import Rule
 from dga_core.rules import RULES
-from dga_core.rules.features import rule_features
 from dga_core.vocabulary import FAMILIES
 
-# name: (module in dga_core.models, class, features, settings). Modules load on demand; torch is slow to.
-LEARNERS: dict[str, tuple[str, str, str, dict[str, Any]]] = {
-    "fusion-svm": ("fusion_svm", "FusionSVM", "ppm", {"families": FAMILIES}),
-    "cnn": ("cnn", "CNN", "shares", {}),
-    "adaptive-knn": ("adaptive_knn", "AdaptiveKNN", "log-max", {}),
-    "woa-svm": ("woa_svm", "BoostedSVMTree", "log", {}),
-    "rbpnn": ("rbpnn", "RBPNN", "log", {}),
+
+@dataclass(frozen=True)
+class Learner:
+    """An entry of the registry.
+
+    Attributes
+    ----------
+    estimator : str
+        The module in `dga_core.models` and its class. It is imported on first use, because torch is slow to load.
+    features : str
+        The input; see `GasFeatures`.
+    paper : str, optional
+        The notebook that reproduces the method's paper, if it has one.
+    settings : dict
+        What differs from the class's defaults because the labels are fault codes.
+    """
+
+    estimator: str
+    features: str
+    paper: str | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
+
+
+LEARNERS = {
+    "fusion-svm": Learner("fusion_svm.FusionSVM", "ppm", "01_svm_probability_fusion", {"families": FAMILIES}),
+    "cnn": Learner("cnn.CNN", "percent", "02_cnn_sweeps"),
+    "adaptive-knn": Learner("adaptive_knn.AdaptiveKNN", "log-max", "03_adaptive_knn"),
+    "woa-svm": Learner("woa_svm.BoostedSVMTree", "log", "04_woa_adaboost_svm"),
+    "rbpnn": Learner("rbpnn.RBPNN", "log", "05_rbpnn"),
     # Partial discharge is no milder arc: its gases make it a family of its own.
-    "ensemble": ("ensemble", "FamilyEnsemble", "rules", {"families": {**FAMILIES, "PD": "PD"}}),
-    "svm": ("svm", "PairwiseSVM", "log", {}),
-    "knn": ("baselines", "KNN", "log-max", {}),
-    "bpnn": ("baselines", "BPNN", "log", {"cv": 3}),
-    "random-forest": ("baselines", "RandomForest", "all", {"cv": 3}),
-    "rbf-network": ("baselines", "RBFNetwork", "log", {}),
+    "ensemble": Learner("ensemble.FamilyEnsemble", "rules", settings={"families": {**FAMILIES, "PD": "PD"}}),
+    "svm": Learner("svm.PairwiseSVM", "log"),
+    "knn": Learner("baselines.KNN", "log-max"),
+    "bpnn": Learner("baselines.BPNN", "log"),
+    "random-forest": Learner("baselines.RandomForest", "all"),
+    "rbf-network": Learner("baselines.RBFNetwork", "log"),
+    "extra-trees": Learner("baselines.extra_trees", "all"),
+    "gradient-boosting": Learner("baselines.gradient_boosting", "all"),
 }
-PAPER_METHODS = tuple(LEARNERS)[:5]
+PAPER_METHODS = tuple(name for name, learner in LEARNERS.items() if learner.paper)
 METHODS = (*LEARNERS, *RULES)
 
 
@@ -38,25 +62,39 @@ class GasPipeline(Pipeline):
 
     def fit(self, X: Any, y: Any = None, groups: Any = None, **params: Any) -> Self:
         if groups is not None and has_fit_parameter(self[-1], "groups"):
-            params["model__groups"] = groups
+            params["groups" if get_config()["enable_metadata_routing"] else "model__groups"] = groups
         return super().fit(X, y, **params)
 
 
 def get_method(name: str, **params: Any) -> Any:
-    """An unfitted classifier on raw ppm, seeded with 0.
+    """Make an unfitted scikit-learn classifier that takes the five gases in ppm.
 
-    `params` override the model's settings, and `features` its input (see GasFeatures; "rules" is the
-    ensemble's). A rule takes `gate` and its own options.
+    Parameters
+    ----------
+    name : str
+        A learner or a rule; docs/methods.md lists them.
+    **params
+        For a learner, `features` names its input (see `GasFeatures`), and the rest override its settings. Its seed,
+        `random_state`, is 0 unless it is given. A rule takes `gate` and its own options.
 
+    Returns
+    -------
+    classifier
+        For a learner, a pipeline whose last step, `model[-1]`, is the estimator.
+
+    Examples
+    --------
     >>> get_method("rogers").predict([[555, 1050, 489, 3520, 29]]).tolist()
     ['T3']
     """
     if name in RULES:
         return Rule(name, params.pop("gate", True), params or None)
     if name not in LEARNERS:
-        raise InputError(f"Unknown method {name!r}; choose from {', '.join(METHODS)}.")
-    module, model_class, features, settings = LEARNERS[name]
-    features = params.pop("features", features)
-    model = getattr(import_module(f"dga_core.models.{module}"), model_class)(random_state=0, **settings)
-    front = FunctionTransformer(rule_features) if features == "rules" else GasFeatures(features)
-    return GasPipeline([("features", front), ("model", model.set_params(**params))])
+        raise InputError(f"Unknown method {name!r}; choose from {', '.join([*LEARNERS, *RULES])}.")
+    learner = LEARNERS[name]
+    module, _, maker = learner.estimator.rpartition(".")
+    model = getattr(import_module(f"dga_core.models.{module}"), maker)(**learner.settings)
+    if "random_state" in model.get_params():
+        model.set_params(random_state=0)
+    features = GasFeatures(params.pop("features", learner.features))
+    return GasPipeline([("features", features), ("model", model.set_params(**params))])

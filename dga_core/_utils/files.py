@@ -8,6 +8,7 @@ _PACKAGE = Path(__file__).parents[1]
 CHECKOUT = _PACKAGE.parent if not (_PACKAGE / "bundled").exists() else None
 NOTEBOOKS = (CHECKOUT or _PACKAGE / "bundled") / "notebooks"
 BENCHMARK = (CHECKOUT or _PACKAGE / "bundled") / "data" / "benchmark"
+READINGS = BENCHMARK.with_name("readings")
 
 
 def runs_folder() -> Path:

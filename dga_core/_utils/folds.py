@@ -33,25 +33,25 @@ def folds(y: Any, groups: Any, n_folds: int, rng: np.random.Generator) -> list[F
     return [(train, test) for train, test in pairs if len(train)]
 
 
-def holdout(y: Any, groups: Any, test_share: float, rng: np.random.Generator) -> Fold:
-    """One split with about `test_share` of each class held out, and every class left in training."""
+def holdout(y: Any, groups: Any, training_share: Any, rng: np.random.Generator) -> Fold:
+    """One split that trains on about `training_share` of each class, and on at least one row of it.
+
+    The share is one number, or one for each class in sorted order.
+    """
     label, groups = pd.factorize(np.asarray(y), sort=True)[0], group_codes(groups, len(y))
     content = np.zeros((groups.max() + 1, label.max() + 1), dtype=int)
     np.add.at(content, (groups, label), 1)
-    sizes = content.sum(axis=0)
+    wanted = content.sum(axis=0) * np.asarray(training_share)
     # Rounding the running total, in a random class order, hits the overall size and favours no class.
-    order = rng.permutation(len(sizes))
-    room = np.diff(np.round(np.cumsum(sizes[order]) * test_share), prepend=0)[np.argsort(order)]
-    room = np.minimum(room, sizes - 1)
-    held = np.zeros(len(content), dtype=bool)
-    for group in rng.permutation(len(content)):
+    order = rng.permutation(len(wanted))
+    room = np.diff(np.round(np.cumsum(wanted[order])), prepend=0)[np.argsort(order)].clip(1)
+    chosen, shuffled = np.zeros(len(content), dtype=bool), rng.permutation(len(content))
+    for group in shuffled:
         if (content[group] <= room).all():
-            held[group], room = True, room - content[group]
-    return np.flatnonzero(~held[groups]), np.flatnonzero(held[groups])
-
-
-def balanced_draw(y: Any, n_rows: int, rng: np.random.Generator) -> np.ndarray:
-    """Positions of `n_rows` random rows, as equal across the classes as their sizes allow."""
-    shuffled = rng.permutation(len(y))
-    rank_in_class = pd.Series(shuffled).groupby(np.asarray(y)[shuffled]).cumcount().to_numpy()
-    return np.sort(shuffled[np.argsort(rank_in_class, kind="stable")[:n_rows]])
+            chosen[group], room = True, room - content[group]
+            if not room.any():
+                break
+    for missing in range(len(wanted)):  # A class whose groups are all too large still has to be learnt.
+        if not content[chosen, missing].any():
+            chosen[shuffled[content[shuffled, missing] > 0][0]] = True
+    return np.flatnonzero(chosen[groups]), np.flatnonzero(~chosen[groups])

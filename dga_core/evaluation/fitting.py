@@ -1,20 +1,23 @@
-"""Fitting many estimators at once, and asking them about test rows."""
+"""Fitting any scikit-learn classifier fairly, many at a time, and checking what it answers."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.ensemble import StackingClassifier
 from sklearn.pipeline import Pipeline
+from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
+from dga_core._utils.errors import InputError
 from dga_core._utils.parallel import parallel_map
 from dga_core.models.rule import Rule
-from dga_core.vocabulary import GASES, as_classes
+from dga_core.vocabulary import GASES, MEANINGS, as_classes
 
 Job = tuple[Any, pd.DataFrame, int]  # An unfitted estimator, its training rows and a seed.
-_STACK_SIZE = 40  # Networks trained together; more would spill out of the processor's cache.
 
 
 def gases_of(rows: pd.DataFrame) -> pd.DataFrame:
@@ -22,35 +25,70 @@ def gases_of(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[list(GASES)]
 
 
-def _last_step(estimator: Any) -> Any:
-    return estimator[-1] if isinstance(estimator, Pipeline) else estimator
+def last_step(estimator: Any) -> Any:
+    return last_step(estimator[-1]) if isinstance(estimator, Pipeline) else estimator
 
 
-def _seeded(estimator: Any, seed: int) -> Any:
-    names = [name for name in estimator.get_params() if name.split("__")[-1] == "random_state"]
-    return clone(estimator).set_params(**dict.fromkeys(names, seed))
+def _parts(estimator: Any) -> Iterator[Any]:
+    """The estimator and all that is set in it, at any depth, among them its splitters and a search's candidates."""
+    yield estimator
+    if isinstance(estimator, list | tuple | dict):
+        inside = estimator.values() if isinstance(estimator, dict) else estimator
+    elif hasattr(estimator, "get_params") and not isinstance(estimator, type):
+        inside = estimator.get_params(deep=False).values()
+    else:
+        return
+    for part in inside:
+        yield from _parts(part)
+
+
+def seeded(estimator: Any, seed: int) -> Any:
+    """An unfitted copy, with `seed` in every estimator and splitter that takes one."""
+    estimator = clone(estimator)
+    for part in _parts(estimator):
+        if hasattr(part, "get_params") and not isinstance(part, type):
+            if "random_state" in part.get_params(deep=False):
+                part.set_params(random_state=seed)
+        elif hasattr(part, "get_n_splits") and hasattr(part, "random_state") and getattr(part, "shuffle", True):
+            part.random_state = seed
+    return estimator
 
 
 def fit_one(estimator: Any, train: pd.DataFrame, seed: int) -> Any:
-    """A seeded copy, fitted. It is given the groups if it takes them."""
-    estimator, groups = _seeded(estimator, seed), {}
-    last = _last_step(estimator)
-    # A search such as GridSearchCV takes groups without naming them, and wants them if its splitter does.
-    if has_fit_parameter(last, "groups") or "Group" in type(getattr(last, "cv", None)).__name__:
-        name = f"{estimator.steps[-1][0]}__groups" if isinstance(estimator, Pipeline) else "groups"
-        groups[name] = train["group"].to_numpy()
-    estimator.fit(gases_of(train), train["fault"].to_numpy(), **groups)
+    """A seeded copy, fitted. Every part of it that takes `groups` is given them."""
+    estimator = seeded(estimator, seed)
+    X, y, groups = gases_of(train), train["fault"].to_numpy(), train["group"].to_numpy()
+    stack = last_step(estimator)
+    if isinstance(stack, StackingClassifier) and _splits_by_group(stack.cv):
+        stack.set_params(cv=list(stack.cv.split(X, y, groups)))  # It has no way to pass groups to its splitter.
+
+    takers = [part for part in _parts(estimator) if hasattr(part, "fit") and has_fit_parameter(part, "groups")]
+    if any(part is estimator for part in takers):
+        estimator.fit(X, y, groups=groups)
+    elif takers or any(map(_splits_by_group, _parts(estimator))):
+        with config_context(enable_metadata_routing=True):
+            for part in takers:
+                if not isinstance(part, Pipeline):
+                    part.set_fit_request(groups=True)
+            estimator.fit(X, y, groups=groups)
+    else:
+        estimator.fit(X, y)
     return estimator
+
+
+def _splits_by_group(part: Any) -> bool:
+    return hasattr(part, "get_n_splits") and bool(get_routing_for_object(part).consumes("split", ["groups"]))
 
 
 def _is_network(estimator: Any) -> bool:
     return isinstance(estimator, Pipeline) and hasattr(estimator[-1], "fit_together")
 
 
-def _fit_batch(jobs: list[Job]) -> list[Any]:
+def fit_batch(jobs: list[Job]) -> list[Any]:
+    """Fit one of the `batches`, in this process."""
     if not _is_network(jobs[0][0]):
         return [fit_one(*job) for job in jobs]
-    pipelines = [_seeded(estimator, seed) for estimator, _, seed in jobs]
+    pipelines = [seeded(estimator, seed) for estimator, _, seed in jobs]
     networks = [
         (pipeline[-1], pipeline[:-1].fit_transform(gases_of(train)), train["fault"].to_numpy())
         for pipeline, (_, train, _) in zip(pipelines, jobs)
@@ -59,38 +97,64 @@ def _fit_batch(jobs: list[Job]) -> list[Any]:
     return pipelines
 
 
-def _batches(jobs: list[Job]) -> list[list[int]]:
+def batches(jobs: list[Job]) -> list[list[int]]:
     """Which jobs go to a worker together, the longest first. The number of workers plays no part."""
     stacks: dict[tuple[Any, ...], list[tuple[int, int]]] = {}
     alone = []
     for number, (estimator, train, _) in enumerate(jobs):
         if _is_network(estimator):
             *kind, size = estimator[-1].stack_key(clone(estimator[:-1]).fit_transform(gases_of(train)), train["fault"])
-            stacks.setdefault(tuple(kind), []).append((size, number))
+            stacks.setdefault((estimator[-1].stack_size, *kind), []).append((size, number))
         else:
             alone.append([number])
-    batches = []
-    for members in stacks.values():
+    together = []
+    for (stack_size, *_), members in stacks.items():
         by_size = [number for _, number in sorted(members, reverse=True)]
-        batches += [part.tolist() for part in np.array_split(by_size, -(-len(by_size) // _STACK_SIZE))]
-    return sorted(batches, key=len, reverse=True) + alone
+        together += [part.tolist() for part in np.array_split(by_size, -(-len(by_size) // stack_size))]
+    return sorted(together, key=len, reverse=True) + alone
+
+
+def in_job_order(batches: list[list[int]], results: list[list[Any]]) -> list[Any]:
+    by_number = {number: one for batch, found in zip(batches, results) for number, one in zip(batch, found)}
+    return [by_number[number] for number in range(len(by_number))]
 
 
 def fit_all(jobs: list[Job]) -> list[Any]:
     """Fit every job, in parallel; networks of one shape are trained as one computation."""
-    batches = _batches(jobs)
-    fitted = parallel_map(_fit_batch, [([jobs[i] for i in batch],) for batch in batches], "fitting")
-    by_number = {number: model for batch, models in zip(batches, fitted) for number, model in zip(batch, models)}
-    return [by_number[number] for number in range(len(jobs))]
+    planned = batches(jobs)
+    return in_job_order(planned, parallel_map(fit_batch, [([jobs[i] for i in batch],) for batch in planned], "fitting"))
+
+
+def checked_labels(predicted: Any, n_rows: int, classes: Collection[Any], who: str) -> np.ndarray:
+    """One label for each row, or an error. A column of labels, which would broadcast, is flattened.
+
+    A fault code that is not among `classes` is read as a rule's is: T1 counts as T12, and "?" is wrong.
+    """
+    labels = np.asarray(predicted, dtype=object)
+    if labels.shape not in ((n_rows,), (n_rows, 1)):
+        raise InputError(f"{who} must give one label for each of {n_rows} rows; its answer has shape {labels.shape}.")
+    labels = labels.ravel()
+    if unknown := set(labels) - set(classes) - set(MEANINGS):
+        examples = ", ".join(sorted(map(repr, unknown))[:5])
+        raise InputError(f"{who} answered {examples}, but the classes are {', '.join(map(str, classes))}.")
+    return np.array(as_classes(labels, classes), dtype=object)
 
 
 def answers(model: Any, rows: pd.DataFrame, classes: Collection[str]) -> np.ndarray:
-    """A model's predictions, with a rule's codes read as the data's classes."""
-    predicted = model.predict(gases_of(rows))
-    return np.array(as_classes(predicted, classes) if isinstance(_last_step(model), Rule) else predicted, dtype=object)
+    """A model's checked predictions, with a rule's codes read as the data's classes."""
+    who = last_step(model).name if isinstance(last_step(model), Rule) else type(last_step(model)).__name__
+    return checked_labels(model.predict(gases_of(rows)), len(rows), classes, who)
 
 
 def probabilities(model: Any, rows: pd.DataFrame, classes: list[str]) -> np.ndarray:
     """A column for each of `classes`; zero for one that the model never saw."""
-    table = pd.DataFrame(model.predict_proba(gases_of(rows)), columns=model.classes_)
-    return table.reindex(columns=classes, fill_value=0.0).to_numpy()
+    p, who = np.asarray(model.predict_proba(gases_of(rows)), dtype=float), type(last_step(model)).__name__
+    known = list(np.ravel(getattr(model, "classes_", ())))
+    if p.shape != (len(rows), len(known)) or not set(known) <= set(classes):
+        raise InputError(
+            f"{who}.predict_proba must give a row for each sample and a column for each of its classes_, which must "
+            f"be among {', '.join(map(str, classes))}; got shape {p.shape} and classes_ {known}."
+        )
+    if not ((p >= 0).all() and np.allclose(p.sum(axis=1), 1, atol=0.01)):
+        raise InputError(f"{who}.predict_proba must give probabilities that add up to 1 for each sample.")
+    return pd.DataFrame(p, columns=known).reindex(columns=classes, fill_value=0.0).to_numpy()

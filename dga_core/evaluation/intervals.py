@@ -1,46 +1,202 @@
-"""95 % intervals from a score on each of several overlapping splits."""
+"""Intervals for the two questions that a claim can ask, from repeated draws of one data set.
 
-from typing import Any, NamedTuple
+"Is it so on average?" is answered by `RowScores.estimate`, and "could one study of that size have given this
+number?" by `RowScores.one_study`. tools/coverage.py measures how often each interval holds the truth.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+_SIMULATED_STUDIES = 4000
 
-class Estimate(NamedTuple):
+
+@dataclass(frozen=True)
+class Estimate:
+    """A mean with its sampling error. `low` and `high` bound its 95 % interval."""
+
     mean: float
+    standard_error: float
+    degrees_of_freedom: float
+    n_repeats: int
+    n_groups: float = np.inf
+
+    def interval(self, alpha: float = 0.05) -> tuple[float, float]:
+        half_width = float(stdtrit(self.degrees_of_freedom, 1 - alpha / 2)) * self.standard_error
+        return self.mean - half_width, self.mean + half_width
+
+    @property
+    def low(self) -> float:
+        return self.interval()[0]
+
+    @property
+    def high(self) -> float:
+        return self.interval()[1]
+
+    def p_value(self, against: float = 0) -> float:
+        """The two-sided p-value of the hypothesis that the true mean is `against`."""
+        if self.standard_error == 0:
+            return float(self.mean == against)
+        return float(2 * stdtr(self.degrees_of_freedom, -abs(self.mean - against) / self.standard_error))
+
+
+class StudyRange(NamedTuple):
+    """The range that holds the result of 95 % of new studies, and the results of our own studies of that size."""
+
+    estimate: Estimate
     low: float
     high: float
+    studies: np.ndarray
 
 
-def _moments(values: Any) -> tuple[float, float, int]:
+UNKNOWN = Estimate(np.nan, np.nan, np.nan, 0)
+
+
+def mean_over_repeats(values: Any, share_of_rows: float = 0) -> Estimate:
+    """The mean of one number for each repeat, such as a training accuracy or a count.
+
+    Repeats that each measure `share_of_rows` of one data set vary less than new data would, and however many there
+    are, they cannot average out that data set's own luck. The second term of the variance allows for this
+    (Nadeau & Bengio, 2003).
+    """
     values = np.asarray(values, dtype=float)
     values = values[~np.isnan(values)]
-    return (
-        values.mean() if len(values) else np.nan,
-        values.std(ddof=1) if len(values) > 1 else np.nan,
-        len(values),
-    )
+    if len(values) < 2:
+        return replace(UNKNOWN, mean=float(values[0])) if len(values) else UNKNOWN
+    variance = values.var(ddof=1) * (1 / len(values) + share_of_rows / (1 - share_of_rows))
+    return Estimate(float(values.mean()), float(np.sqrt(variance)), len(values) - 1, len(values))
 
 
-def _interval(values: Any, extra_variance: float, scale: float = 1) -> Estimate:
-    mean, spread, n = _moments(values)
-    half = stdtrit(n - 1, 0.975) * spread * np.sqrt(scale * extra_variance + 1 / max(n, 1))
-    return Estimate(float(mean), float(mean - half), float(mean + half))
+def one_more_repeat(values: Any, share_of_rows: float = 0) -> StudyRange:
+    """The range of such a number in one more study of the same size, on new data."""
+    values = np.asarray(values, dtype=float)
+    values, estimate = values[~np.isnan(values)], mean_over_repeats(values, share_of_rows)
+    between_studies = values.var(ddof=1) / (1 - share_of_rows) if len(values) > 1 else np.nan
+    total = replace(estimate, standard_error=float(np.sqrt(estimate.standard_error**2 + between_studies)))
+    return StudyRange(estimate, total.low, total.high, values)
 
 
-def mean_interval(values: Any, test_per_train: float) -> Estimate:
-    """For the mean, widened because the training sets overlap (Nadeau & Bengio, 2003)."""
-    return _interval(values, test_per_train)
+@dataclass(frozen=True)
+class RowScores:
+    """A score for every test row in every repeat, such as 100 for a right answer and 0 for a wrong one.
+
+    Subtracting one method's scores from another's gives their paired differences.
+
+    Attributes
+    ----------
+    values : ndarray of shape (n_repeats, n_rows)
+        NaN where the repeat did not test the row.
+    groups : ndarray of shape (n_rows,)
+        Each row's group, as a whole number. Groups are independent of each other, and their rows are not.
+    weights : ndarray of shape (n_rows,)
+        How much each row counts.
+    training_share : float
+        The share of the data set that one repeat trains on.
+    """
+
+    values: np.ndarray
+    groups: np.ndarray
+    weights: np.ndarray
+    training_share: float
+
+    def __sub__(self, other: "RowScores") -> Self:
+        return replace(self, values=self.values - other.values)
+
+    def only(self, rows: Any) -> Self:
+        """The scores of some of the rows, such as those of one class."""
+        rows = np.asarray(rows, dtype=bool)
+        return replace(self, values=self.values[:, rows], groups=self.groups[rows], weights=self.weights[rows])
+
+    def where(self, counted: np.ndarray) -> Self:
+        """The scores at those (repeat, row) places only."""
+        return replace(self, values=np.where(counted, self.values, np.nan))
+
+    def by_repeat(self) -> np.ndarray:
+        """Each repeat's mean over its test rows; NaN if it had none."""
+        return _weighted_mean(self.values, self.weights, axis=1)
+
+    def estimate(self) -> Estimate:
+        """The mean score that a method would have on new rows, averaged over new training sets of the same size.
+
+        The variance has three parts: which rows the data set offers for testing, which it offers for training,
+        and the limited number of repeats.
+        """
+        by_row = _weighted_mean(self.values, 1.0, axis=0)
+        tested = ~np.isnan(by_row)
+        means = self.by_repeat()
+        n_repeats, n_groups = int((~np.isnan(means)).sum()), len(np.unique(self.groups[tested]))
+        if n_repeats < 2 or n_groups < 2:
+            return replace(UNKNOWN, mean=float(np.nanmean(means))) if n_repeats else UNKNOWN
+
+        weights = self.weights[tested] / self.weights[tested].sum()
+        by_group = np.bincount(self.groups[tested], weights * (by_row[tested] - weights @ by_row[tested]))
+        from_test_rows = (by_group**2).sum() * n_groups / (n_groups - 1)
+
+        # With each row's own difficulty taken out, what is left of a repeat's mean is due to its training rows.
+        training_effects = _weighted_mean(self.values - by_row, self.weights, axis=1)
+        overlap = TRAINING_WEIGHT * self.training_share / (1 - self.training_share)
+        from_repeats = np.nanvar(training_effects, ddof=1) * overlap + np.nanvar(means, ddof=1) / n_repeats
+
+        variance = from_test_rows + from_repeats
+        # Satterthwaite's degrees of freedom, for a sum of two estimated variances.
+        uncertainty = from_test_rows**2 / (n_groups - 1) + from_repeats**2 / (n_repeats - 1)
+        degrees_of_freedom = variance**2 / uncertainty if uncertainty else n_repeats - 1
+        return Estimate(float(np.nanmean(means)), float(np.sqrt(variance)), degrees_of_freedom, n_repeats, n_groups)
+
+    def one_study(self, n_test: int) -> StudyRange:
+        """The score of one study with a training set like ours and `n_test` test rows, all from a new sample.
+
+        Each repeat's model is scored on many test sets of that size, drawn with replacement from its own test
+        rows. The uncertainty of our mean is added to these scores, and the range is their central 95 %.
+        """
+        estimate, rng = self.estimate(), np.random.default_rng(0)
+        if np.isnan(estimate.standard_error):
+            return StudyRange(estimate, np.nan, np.nan, np.empty(0))
+        repeats = [scores for scores in self.values if not np.isnan(scores).all()]
+        n_sets = -(-_SIMULATED_STUDIES // len(repeats))
+        studies = np.concatenate([self._small_test_sets(scores, n_test, n_sets, rng) for scores in repeats])
+        our_error = estimate.standard_error * stdtrit(estimate.degrees_of_freedom, rng.random(len(studies)))
+        low, high = np.quantile(studies + our_error, [0.025, 0.975])
+        # A mean cannot lie outside the range of the scores that it is made of.
+        low, high = np.clip([low, high], np.nanmin(self.values), np.nanmax(self.values))
+        return StudyRange(estimate, float(low), float(high), studies)
+
+    def _small_test_sets(self, scores: np.ndarray, n_test: int, n_sets: int, rng: np.random.Generator) -> np.ndarray:
+        """The mean scores of `n_sets` test sets, each filled with whole groups until it has `n_test` rows."""
+        tested = np.flatnonzero(~np.isnan(scores))
+        rows = tested[np.argsort(self.groups[tested], kind="stable")]
+        _, first, size = np.unique(self.groups[rows], return_index=True, return_counts=True)
+        chance = np.add.reduceat(self.weights[rows], first) / size
+        drawn = rng.choice(len(size), n_sets * n_test, p=chance / chance.sum())
+        drawn = drawn[: np.searchsorted(size[drawn].cumsum(), n_sets * n_test) + 1]
+        place_in_group = np.arange(size[drawn].sum()) - np.repeat(size[drawn].cumsum() - size[drawn], size[drawn])
+        members = rows[np.repeat(first[drawn], size[drawn]) + place_in_group]
+        return scores[members[: n_sets * n_test]].reshape(n_sets, n_test).mean(axis=1)
 
 
-def prediction_interval(values: Any, our_rows_per_theirs: float = 1) -> Estimate:
-    """For the score of one more split. A test set larger than ours varies less, in proportion."""
-    return _interval(values, 1, our_rows_per_theirs)
+TRAINING_WEIGHT = 1.0
 
 
-def p_value(differences: Any, test_per_train: float) -> float:
-    """Two-sided, from the same corrected t statistic as `mean_interval`."""
-    mean, spread, n = _moments(differences)
-    if spread == 0:
-        return float(mean == 0)
-    return float(2 * stdtr(n - 1, -abs(mean) / (spread * np.sqrt(test_per_train + 1 / n))))
+def _weighted_mean(values: np.ndarray, weights: Any, axis: int) -> np.ndarray:
+    """The mean of the entries that are not NaN, and NaN where there is none."""
+    total = (~np.isnan(values) * weights).sum(axis=axis)
+    return np.nansum(values * weights, axis=axis) / np.where(total > 0, total, np.nan)
+
+
+def holm_levels(p_values: Any, alpha: float = 0.05) -> np.ndarray:
+    """The significance level at which Holm's method tests each hypothesis.
+
+    The smallest of m p-values is tested at alpha / m, the next at alpha / (m - 1), and so on. From the first test
+    that fails, the level stays where it is. An interval at its level therefore leaves out the tested value exactly
+    when Holm's method rejects that value.
+
+    >>> holm_levels([0.04, 0.001, 0.5]).round(4).tolist()
+    [0.025, 0.0167, 0.025]
+    """
+    levels, remaining = np.empty(len(p_values)), len(p_values)
+    for test in np.argsort(p_values, kind="stable"):
+        levels[test] = alpha / remaining
+        remaining -= p_values[test] < levels[test]
+    return levels

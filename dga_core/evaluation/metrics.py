@@ -12,8 +12,12 @@ def _one_hot(truth: np.ndarray, classes: list[str]) -> np.ndarray:
     return truth[:, None] == np.array(classes, dtype=object)
 
 
+def log_loss_by_row(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> np.ndarray:
+    return -np.log(np.maximum(p[_one_hot(truth, classes)], PROBABILITY_FLOOR))
+
+
 def log_loss(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> float:
-    return float(-np.log(np.maximum(p[_one_hot(truth, classes)], PROBABILITY_FLOOR)).mean())
+    return float(log_loss_by_row(truth, p, classes).mean())
 
 
 def macro_f1(truth: np.ndarray, predicted: np.ndarray) -> float:
@@ -37,15 +41,43 @@ def precision_recall(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> pd
     return 100 * pd.Series([*curve, average_precision_score(hits, p.ravel())], [*range(0, 101, 2), "area"])
 
 
-def reliability(truth: np.ndarray, p: np.ndarray, classes: list[str], n_bins: int = 5) -> pd.Series:
-    """Confidence against accuracy, in per cent, in equally filled bins of the top probability."""
-    confidence, right = 100 * p.max(axis=1), 100 * (np.array(classes)[p.argmax(axis=1)] == truth)
-    bins = np.array_split(np.argsort(confidence.round(6), kind="stable"), min(n_bins, len(truth)))
-    means = [{"confidence": confidence[rows].mean(), "accuracy": right[rows].mean()} for rows in bins]
-    return pd.DataFrame(means).unstack()
+def roc_area_by_row(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> np.ndarray:
+    """The micro-averaged ROC area in per cent, as a mean over rows, so that it can be given an interval.
+
+    Each row gets the area plus its own influence on it (DeLong, DeLong & Clarke-Pearson, 1988).
+    """
+    hits = _one_hot(truth, classes)
+    positives, negatives = p[hits], p[~hits].reshape(len(p), -1)
+
+    def share_below(values: np.ndarray, among: np.ndarray) -> np.ndarray:
+        among = np.sort(among, axis=None)
+        return (np.searchsorted(among, values, "left") + np.searchsorted(among, values, "right")) / (2 * len(among))
+
+    as_positive = share_below(positives, negatives)
+    as_negative = 1 - share_below(negatives, positives).mean(axis=1)
+    return 100 * (as_positive + as_negative - as_positive.mean())
+
+
+def precision_recall_area_by_row(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> np.ndarray:
+    """The micro-averaged average precision in per cent, as a mean over rows in the same way."""
+    hits = _one_hot(truth, classes)
+    thresholds = np.sort(p[hits])
+    n_called = p.size - np.searchsorted(np.sort(p, axis=None), thresholds)
+    precision = (len(thresholds) - np.searchsorted(thresholds, thresholds)) / n_called
+    # A probability takes part in the precision at every threshold that it reaches.
+    n_reached = np.searchsorted(thresholds, p, "right")
+    raises, lowers = (np.r_[0, terms.cumsum()][n_reached] for terms in (1 / n_called, precision / n_called))
+    own_precision = precision[np.searchsorted(thresholds, p[hits])]
+    return 100 * (own_precision + (hits * raises - lowers).sum(axis=1))
+
+
+def confidence_bins(confidence: np.ndarray, n_bins: int = 5) -> np.ndarray:
+    """Each row's number among equally filled bins, from the least confident to the most."""
+    rank = np.argsort(np.argsort(confidence.round(6), kind="stable"))
+    return rank * min(n_bins, len(rank)) // len(rank)
 
 
 def calibration_error(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> float:
-    """The mean gap between confidence and accuracy over those bins, in points."""
-    bins = reliability(truth, p, classes)
-    return float((bins["confidence"] - bins["accuracy"]).abs().mean())
+    """The mean gap, in points, between the top probability and the accuracy over five such bins."""
+    confidence, right = 100 * p.max(axis=1), 100 * (np.array(classes)[p.argmax(axis=1)] == truth)
+    return float(pd.Series(confidence - right).groupby(confidence_bins(confidence)).mean().abs().mean())

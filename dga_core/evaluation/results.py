@@ -1,6 +1,6 @@
-"""Several methods on the same splits. Scores are in per cent, with a row a split and a column a method."""
+"""Several methods on the same splits. Scores are in per cent, and differences in percentage points."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dga_core.evaluation import metrics
-from dga_core.evaluation.fitting import answers, fit_all, probabilities
-from dga_core.evaluation.intervals import Estimate, mean_interval
+from dga_core._utils.parallel import parallel_map
+from dga_core.evaluation import fitting, metrics
+from dga_core.evaluation.intervals import Estimate, RowScores, mean_over_repeats
 from dga_core.evaluation.splits import Split
 from dga_core.rules import RULES
 from dga_core.vocabulary import in_order, rules_can_name
+
+ProbabilityMetric = Callable[[np.ndarray, np.ndarray, list[str]], Any]
 
 
 def percent(hits: Any) -> float:
@@ -26,96 +28,154 @@ def class_counts(**parts: pd.DataFrame) -> pd.DataFrame:
     return counts.loc[in_order(counts.index)].fillna(0).astype(int)
 
 
+def summarise(estimates: Mapping[Any, Estimate], limits: tuple[float, float] = (-np.inf, np.inf)) -> pd.DataFrame:
+    """The table that the plots take: a row for each estimate, with its mean and the ends of its 95 % interval."""
+    rows = [(estimate.mean, estimate.low, estimate.high) for estimate in estimates.values()]
+    return pd.DataFrame(rows, pd.Index(list(estimates)), ["mean", "low", "high"]).clip(*limits)
+
+
 def _by_split(values: list[Any]) -> Any:
     return pd.DataFrame(values).reset_index(drop=True) if isinstance(values[0], dict | pd.Series) else pd.Series(values)
 
 
+def _classes(splits: list[Split]) -> list[str]:
+    return in_order(
+        {fault for split in splits for rows in (split.train, split.test) for fault in rows["fault"].unique()}
+    )
+
+
 @dataclass
 class Results:
+    """What several methods answered on the same splits.
+
+    Attributes
+    ----------
+    splits : list of Split
+    predicted : dict
+        For each method, its labels for the test rows of each split.
+    models : dict
+        For each method, its fitted model on each split.
+    rows : DataFrame
+        Every row that some split tests, in the order of the columns of a `RowScores`.
+    classes : list of str
+    """
+
     splits: list[Split]
     predicted: dict[Any, list[np.ndarray]] = field(default_factory=dict)
     models: dict[Any, list[Any]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.truth = [split.test["fault"].to_numpy(dtype=object) for split in self.splits]
-        self.classes = in_order({*np.concatenate(self.truth), *self.splits[0].train["fault"].unique()})
+        self.classes = _classes(self.splits)
+        tested = pd.concat([split.test for split in self.splits])
+        # A user's file may repeat an id and a joined table an index, but not both in one row.
+        position, _ = pd.MultiIndex.from_arrays([tested.index, tested["id"]]).factorize()
+        self.rows = tested.iloc[np.unique(position, return_index=True)[1]]
+        self._positions = np.split(position, np.cumsum([len(truth) for truth in self.truth])[:-1])
         self.test_rows = float(np.mean([len(truth) for truth in self.truth]))
-        self.test_per_train = self.test_rows / np.mean([len(split.train) for split in self.splits])
+        training_rows = float(np.mean([len(split.train) for split in self.splits]))
+        self.training_share = training_rows / (training_rows + self.test_rows)
 
     def add(self, name: Any, models: list[Any]) -> None:
-        """Enter a method's fitted models, one a split."""
+        """Enter a method's fitted models, one for each split."""
         self.models[name] = models
-        self.predicted[name] = [answers(model, split.test, self.classes) for model, split in zip(models, self.splits)]
-
-    def score(self, metric: Callable[[np.ndarray, np.ndarray], float]) -> pd.DataFrame:
-        """`metric(truth, predicted)` for each split and method; blank for a rule that cannot name the classes."""
-        table = pd.DataFrame({name: map(metric, self.truth, found) for name, found in self.predicted.items()})
-        if not rules_can_name(self.classes):
-            table[[name for name in table if name in RULES]] = np.nan
-        return table
+        self.predicted[name] = [fitting.answers(m, split.test, self.classes) for m, split in zip(models, self.splits)]
 
     def vary(self, name: Any, base: Any, **params: Any) -> None:
         """Enter the fitted models of `base` again, with settings that need no new fit."""
         self.add(name, [deepcopy(model).set_params(**params) for model in self.models[base]])
 
-    def score_probabilities(self, name: Any, metric: Callable[[np.ndarray, np.ndarray, list[str]], Any]) -> Any:
-        """`metric(truth, p, classes)` for one method on each split."""
-        return _by_split([metric(truth, p, self.classes) for truth, p in zip(self.truth, self.probabilities(name))])
+    def probabilities(self, name: Any) -> list[np.ndarray]:
+        return [fitting.probabilities(m, split.test, self.classes) for m, split in zip(self.models[name], self.splits)]
 
-    def reliability(self, names: list[Any]) -> pd.DataFrame:
-        """The summary of accuracy in each (method, bin of confidence), with the bin's confidence as `x`."""
-        bins = {name: self.score_probabilities(name, metrics.reliability) for name in names}
-        confidence = pd.concat({name: table["confidence"].mean() for name, table in bins.items()})
-        return self.summary({name: table["accuracy"] for name, table in bins.items()}).assign(x=confidence)
+    # Scores by row. Every interval for a test score comes from these.
+
+    def by_row(self, scores: Sequence[np.ndarray]) -> RowScores:
+        """Gather a score for each test row of each split."""
+        values = np.full((len(self.splits), len(self.rows)), np.nan)
+        for repeat, positions, found in zip(values, self._positions, scores):
+            repeat[positions] = found
+        weights = self.rows["weight"].to_numpy() if "weight" in self.rows else np.ones(len(self.rows))
+        return RowScores(values, pd.factorize(self.rows["group"])[0], weights, self.training_share)
+
+    def right(self, name: Any, fault: str | None = None) -> RowScores:
+        """100 for each right answer and 0 for each wrong one. Their mean is the accuracy, or a `fault`'s recall."""
+        points = np.nan if name in RULES and not rules_can_name(self.classes) else 100.0
+        scores = self.by_row([points * (truth == said) for truth, said in zip(self.truth, self.predicted[name])])
+        return scores if fault is None else scores.only(self.rows["fault"] == fault)
+
+    def probability_scores(self, name: Any, metric: ProbabilityMetric) -> RowScores:
+        """A metric that scores each row's probabilities, such as `metrics.log_loss_by_row`."""
+        return self.by_row([metric(truth, p, self.classes) for truth, p in zip(self.truth, self.probabilities(name))])
+
+    def difference(self, first: Any, second: Any, fault: str | None = None) -> Estimate:
+        """The first method's accuracy minus the second's on the same rows, or the same for a `fault`'s recall."""
+        return (self.right(first, fault) - self.right(second, fault)).estimate()
+
+    # One number for each split: a table has a row for each split, and a column for each method.
 
     @property
     def accuracy(self) -> pd.DataFrame:
-        return self.score(lambda truth, predicted: percent(truth == predicted))
+        return self.recall(None)
 
-    def recall(self, fault: str) -> pd.DataFrame:
-        return self.score(lambda truth, predicted: percent(predicted[truth == fault] == fault))
+    def recall(self, fault: str | None) -> pd.DataFrame:
+        table = pd.DataFrame({name: self.right(name, fault).by_repeat() for name in self.predicted})
+        return _measured_on(table, 1 - self.training_share)
+
+    def score(self, metric: Callable[[np.ndarray, np.ndarray], float]) -> pd.DataFrame:
+        """`metric(truth, predicted)`; blank for a rule that cannot name the classes."""
+        table = pd.DataFrame({name: map(metric, self.truth, found) for name, found in self.predicted.items()})
+        if not rules_can_name(self.classes):
+            table[[name for name in table if name in RULES]] = np.nan
+        return _measured_on(table, 1 - self.training_share)
+
+    def score_probabilities(self, name: Any, metric: ProbabilityMetric) -> Any:
+        """`metric(truth, p, classes)` for one method."""
+        scores = [metric(truth, p, self.classes) for truth, p in zip(self.truth, self.probabilities(name))]
+        return _measured_on(_by_split(scores), 1 - self.training_share)
 
     def each(self, name: Any, measure: Callable[[Any, Split], Any]) -> Any:
-        """`measure(model, split)` for one method on each split: a Series, or a table if it gives several values."""
-        return _by_split([measure(model, split) for model, split in zip(self.models[name], self.splits)])
+        """`measure(model, split)` of one method's fitted models: a Series, or a table if it gives several values."""
+        found = [measure(model, split) for model, split in zip(self.models[name], self.splits)]
+        return _measured_on(_by_split(found), self.training_share)
 
     def training_accuracy(self, name: Any) -> pd.Series:
-        return self.each(
-            name,
-            lambda model, split: percent(answers(model, split.train, self.classes) == split.train["fault"]),
-        )
+        def accuracy(model: Any, split: Split) -> float:
+            return percent(fitting.answers(model, split.train, self.classes) == split.train["fault"])
 
-    def probabilities(self, name: Any) -> list[np.ndarray]:
-        return [probabilities(model, split.test, self.classes) for model, split in zip(self.models[name], self.splits)]
+        return self.each(name, accuracy)
 
-    def estimate(self, values: Any) -> Estimate:
-        return mean_interval(values, self.test_per_train)
-
-    def difference(self, first: Any, second: Any) -> Estimate:
-        """The paired difference in accuracy, in points."""
-        accuracy = self.accuracy
-        return self.estimate(accuracy[first] - accuracy[second])
+    # Summaries: a mean and a 95 % interval in each row.
 
     def summary(self, scores: Any = None, limits: tuple[float, float] = (0, 100)) -> pd.DataFrame:
-        """The mean, low and high of each column of `scores` (a table, or a dict of tables or of Series).
+        """Each method's accuracy, or other `scores`.
 
-        By default, of each method's accuracy.
+        `scores` is a dict of `RowScores`, of Series with a number for each split, or of tables of such Series.
         """
-        if not isinstance(scores, pd.DataFrame):
-            scores = self.accuracy if scores is None else pd.concat(scores, axis=1)
-        estimates = [self.estimate(values) for values in scores.to_numpy().T]
-        return pd.DataFrame(estimates, scores.columns, Estimate._fields).clip(*limits)
+        if scores is None:
+            scores = {name: self.right(name) for name in self.predicted}
+        return summarise(_estimates(scores), limits)
 
     def gains_over(self, reference: Any) -> pd.DataFrame:
-        """The summary of each other method's paired difference from one."""
-        accuracy = self.accuracy
-        return self.summary(accuracy.drop(columns=[reference]).sub(accuracy[reference], axis=0), (-100, 100))
+        """Each other method's paired difference in accuracy from one of them."""
+        return summarise({name: self.difference(name, reference) for name in self.predicted if name != reference})
 
     def by_class(self, names: list[Any] | None = None) -> pd.DataFrame:
-        """The summary of recall for each (method, class), and of accuracy as the class "all"."""
-        scores = {fault: self.recall(fault) for fault in self.classes} | {"all": self.accuracy}
-        table = {(name, fault): scores[fault][name] for name in names or self.predicted for fault in scores}
-        return self.summary(pd.DataFrame(table)).rename_axis(["method", "fault"])
+        """The recall of each (method, class), with the accuracy as the class "all"."""
+        faults = [*self.classes, None]
+        scores = {(name, f or "all"): self.right(name, f) for name in names or self.predicted for f in faults}
+        return self.summary(scores).rename_axis(["method", "fault"])
+
+    def reliability(self, names: list[Any]) -> pd.DataFrame:
+        """The accuracy in each (method, bin of confidence), with the bin's mean confidence as `x`."""
+        accuracy, confidence = {}, {}
+        for name in names:
+            top = [100 * p.max(axis=1) for p in self.probabilities(name)]
+            bins, right = self.by_row([metrics.confidence_bins(values) for values in top]).values, self.right(name)
+            for number in range(int(np.nanmax(bins)) + 1):
+                accuracy[name, number] = right.where(bins == number)
+                confidence[name, number] = self.by_row(top).where(bins == number).estimate().mean
+        return self.summary(accuracy).assign(x=pd.Series(confidence))
 
     def confusion(self, name: Any) -> pd.DataFrame:
         """What each true class (a row) was called, in per cent, over all splits."""
@@ -124,16 +184,63 @@ class Results:
         return 100 * table.rename_axis(index="recorded", columns="predicted")
 
 
+def _measured_on(scores: Any, share_of_rows: float) -> Any:
+    """Note on a table how much of the data set each of its numbers comes from, which its intervals depend on."""
+    scores.attrs["share_of_rows"] = share_of_rows
+    return scores
+
+
+def _estimates(scores: Any) -> dict[Any, Estimate]:
+    estimates = {}
+    for name, values in scores.items():
+        if isinstance(values, RowScores):
+            estimates[name] = values.estimate()
+        elif isinstance(values, pd.Series):
+            estimates[name] = mean_over_repeats(values, values.attrs.get("share_of_rows", 0))
+        else:
+            estimates |= {(name, inner): estimate for inner, estimate in _estimates(values).items()}
+    return estimates
+
+
 def evaluate(methods: Mapping[Any, Any], splits: list[Split]) -> Results:
-    """Fit a copy of each method on the training rows of each split, and predict the test rows."""
+    """Fit a copy of each method on the training rows of each split, and predict the test rows.
+
+    Parameters
+    ----------
+    methods : dict
+        Unfitted scikit-learn classifiers, by the names that tables and figures should show.
+    splits : list of Split
+        From `draws` or `repeated_splits`.
+
+    Returns
+    -------
+    Results
+
+    Examples
+    --------
+    >>> from dga_core.notebook import draws, get_method, load_dataset
+    >>> results = evaluate({"rogers": get_method("rogers")}, draws(load_dataset("synthetic"), 100, 2))
+    >>> results.accuracy.shape
+    (2, 1)
+    """
     return evaluate_several([(methods, splits)])[0]
+
+
+def _fit_and_answer(jobs: list[fitting.Job], tests: list[tuple[pd.DataFrame, list[str]]]) -> list[Any]:
+    return [(model, fitting.answers(model, *test)) for model, test in zip(fitting.fit_batch(jobs), tests)]
 
 
 def evaluate_several(experiments: list[tuple[Mapping[Any, Any], list[Split]]]) -> list[Results]:
     """As `evaluate`, with all the fits in one pool."""
-    jobs = [(method, s.train, s.seed) for methods, splits in experiments for method in methods.values() for s in splits]
-    fitted, all_results = iter(fit_all(jobs)), [Results(splits) for _, splits in experiments]
+    all_results = [Results(splits) for _, splits in experiments]
+    jobs, tests = [], []
+    for results, (methods, splits) in zip(all_results, experiments):
+        jobs += [(method, split.train, split.seed) for method in methods.values() for split in splits]
+        tests += [(fitting.gases_of(split.test), results.classes) for split in splits] * len(methods)
+    planned = fitting.batches(jobs)
+    tasks = [([jobs[i] for i in batch], [tests[i] for i in batch]) for batch in planned]
+    done = iter(fitting.in_job_order(planned, parallel_map(_fit_and_answer, tasks, "fitting")))
     for results, (methods, splits) in zip(all_results, experiments):
         for name in methods:
-            results.add(name, [next(fitted) for _ in splits])
+            results.models[name], results.predicted[name] = map(list, zip(*(next(done) for _ in splits)))
     return all_results

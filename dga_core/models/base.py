@@ -1,7 +1,8 @@
 """What the classifiers share."""
 
-from collections.abc import Callable
-from typing import Any, ClassVar
+from collections.abc import Callable, Collection
+from inspect import signature
+from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -18,12 +19,20 @@ MAX_TUNING_ROWS = 2000
 class Classifier(ClassifierMixin, BaseEstimator):
     """Checks the input, and takes labels from the probabilities so that the two never disagree."""
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {}
     random_state: Any
+
+    def __init_subclass__(cls, **kwargs: Any) -> None:
+        # With metadata routing on, a classifier that takes groups asks for them, as group splitters do.
+        if "groups" in signature(getattr(cls, "fit", lambda: None)).parameters:
+            setattr(cls, "__metadata_request__fit", {"groups": True})
+        super().__init_subclass__(**kwargs)
+
+    def _check_settings(self) -> None:
+        """Raise an error that names a setting that cannot be used. `fit` calls this first."""
 
     def _training_data(self, X: Any, y: Any) -> tuple[np.ndarray, np.ndarray]:
         """X as floats, and y as positions in `classes_`."""
-        self._validate_params()
+        self._check_settings()
         X, y = validate_data(self, X, y, dtype=np.float64, order="C")
         check_classification_targets(y)
         self.classes_, y = np.unique(y, return_inverse=True)
@@ -41,6 +50,12 @@ class Classifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
+
+
+def check_option(value: Any, name: str, options: Collection[Any]) -> None:
+    """The counterpart of scikit-learn's `check_scalar`, for a setting with a few options."""
+    if value not in list(options):
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, options))}; got {value!r}.")
 
 
 def tuning_rows(

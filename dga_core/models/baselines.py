@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, TransformerMixin, clone
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import ParameterGrid
@@ -23,7 +23,11 @@ from dga_core.models.rbpnn import positive_part, widths
 class Tuned(Classifier):
     """A learner with the best of a grid of settings. Give `grid` to replace the one that `_choices` gives."""
 
-    def __init__(self, grid: dict[str, list[Any]] | None = None, cv: int = 5, random_state: Any = None) -> None:
+    _usual_folds = 5
+
+    def __init__(
+        self, grid: dict[str, list[Any]] | None = None, cv: int | None = None, random_state: Any = None
+    ) -> None:
         self.grid = grid
         self.cv = cv
         self.random_state = random_state
@@ -35,7 +39,9 @@ class Tuned(Classifier):
         X, y = self._training_data(X, y)
         rng = self._rng()
         rows, labels, groups = tuning_rows(X, y, groups, rng)
-        splits = [fold for fold in folds(labels, groups, self.cv, rng) if np.ptp(labels[fold[0]]) > 0]
+        splits = [
+            fold for fold in folds(labels, groups, self.cv or self._usual_folds, rng) if np.ptp(labels[fold[0]]) > 0
+        ]
         fewest = min((len(train) for train, _ in splits), default=len(y))
         learner, grid = self._choices(rows, fewest, int(rng.integers(2**31)))
 
@@ -64,14 +70,28 @@ class KNN(Tuned):
 class BPNN(Tuned):
     """One hidden layer of 32 units on standardised input, with its weight penalty tuned."""
 
+    _usual_folds = 3
+
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
         network = MLPClassifier((32,), solver="lbfgs", max_iter=150, random_state=seed)
         return Pipeline([("scale", StandardScaler()), ("net", network)]), {"net__alpha": [3, 0.3, 0.03]}
 
 
 class RandomForest(Tuned):
+    _usual_folds = 3
+
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
         return RandomForestClassifier(150, random_state=seed), {"min_samples_leaf": [3, 1]}
+
+
+def extra_trees() -> ExtraTreesClassifier:
+    """scikit-learn's extremely randomised trees, with fixed settings."""
+    return ExtraTreesClassifier(200, min_samples_leaf=2, max_features=0.4)
+
+
+def gradient_boosting() -> HistGradientBoostingClassifier:
+    """scikit-learn's histogram gradient boosting, with its own default settings."""
+    return HistGradientBoostingClassifier()
 
 
 class _GaussianLayer(TransformerMixin, BaseEstimator):

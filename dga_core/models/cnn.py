@@ -22,6 +22,7 @@ class CNN(Classifier):
     without dropout, at up to 100 epochs.
     """
 
+    stack_size = 40  # Networks trained together; more would spill out of the processor's cache.
     _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
         **{
             name: [Interval(Integral, 1, None, closed="left")]

@@ -14,7 +14,7 @@ from IPython.display import display
 from dga_core._utils.files import runs_folder, write_whole
 from dga_core._utils.spreadsheet import as_csv
 from dga_core.data.datasets import load_dataset
-from dga_core.evaluation.claims import Claim
+from dga_core.evaluation.claims import Claim, as_table, judged_together
 from dga_core.plots import Plot
 from dga_core.plots.style import can_draw
 from dga_core.vocabulary import rules_can_name
@@ -109,15 +109,18 @@ class Study:
         self._save_numbers(name, table)
         self._record(name, caption, tolerance, only)
 
-    def claims(self, claims: Sequence[Claim], tolerance: float = 0, only: str = "") -> list[str | None]:
-        """Show and save the claims, the headline first, and return their verdicts."""
-        numbers = ["reported", "ours", "low", "high"]
-        table = pd.DataFrame(claims).astype(dict.fromkeys(numbers, float)).round(2)
-        table[numbers] += 0.0
+    def claims(self, claims: Sequence[Claim]) -> None:
+        """Judge a paper's claims together, and show and save them."""
+        self._claims = judged_together(claims)
+        table = as_table(self._claims)
         if self.stamp:
             table["verdict"] = None
-        shown = table.assign(gap=table["ours"] - table["reported"], verdict=table["verdict"].fillna(""))
-        self.show(shown[["claim", *numbers, "gap", "verdict"]], "The paper's claims", digits=2)
+        shown = ["claim", "reported", "ours", "low", "high", "verdict", "reach", "section", "note"]
+        self.show(table[shown].fillna({"verdict": ""}), "The paper's claims")
         write_whole(self.folder / "claims.json", table.to_json(orient="records", indent=1) + "\n")
-        self._record("claims", "The paper's claims", tolerance, only)
-        return [claim.verdict for claim in claims]
+        self._record("claims", "The paper's claims", 0, "")
+
+    def claim(self, name: str) -> Claim:
+        """The one judged claim whose words start with `name`."""
+        (found,) = (claim for claim in self._claims if claim.claim.startswith(name))
+        return found
