@@ -42,7 +42,7 @@ LEARNERS = {
     "cnn": Learner("cnn.CNN", "percent", "02_cnn_sweeps"),
     "adaptive-knn": Learner("adaptive_knn.AdaptiveKNN", "log-max", "03_adaptive_knn"),
     "woa-svm": Learner("woa_svm.BoostedSVMTree", "log", "04_woa_adaboost_svm"),
-    "rbpnn": Learner("rbpnn.RBPNN", "log", "05_rbpnn"),
+    "rbpnn": Learner("rbpnn.RBPNN", "ratios", "05_rbpnn"),
     # Partial discharge is no milder arc: its gases make it a family of its own.
     "ensemble": Learner("ensemble.FamilyEnsemble", "rules", settings={"families": {**FAMILIES, "PD": "PD"}}),
     "svm": Learner("svm.PairwiseSVM", "log"),
@@ -58,11 +58,13 @@ METHODS = (*LEARNERS, *RULES)
 
 
 class GasPipeline(Pipeline):
-    """Features, then a model. `fit` hands `groups` on to a model that splits its training rows."""
+    """Features, then a model. `fit` hands `groups` and `sources` on to a model that splits its rows by them."""
 
-    def fit(self, X: Any, y: Any = None, groups: Any = None, **params: Any) -> Self:
-        if groups is not None and has_fit_parameter(self[-1], "groups"):
-            params["groups" if get_config()["enable_metadata_routing"] else "model__groups"] = groups
+    def fit(self, X: Any, y: Any = None, groups: Any = None, sources: Any = None, **params: Any) -> Self:
+        prefix = "" if get_config()["enable_metadata_routing"] else "model__"
+        for name, values in {"groups": groups, "sources": sources}.items():
+            if values is not None and has_fit_parameter(self[-1], name):
+                params[prefix + name] = values
         return super().fit(X, y, **params)
 
 

@@ -39,4 +39,4 @@ def test_k_is_the_densest():
 def test_a_stray_row_is_removed_and_copies_harm_nothing():
     line = np.r_[np.linspace(0, 1, 20), np.zeros(30)]
     X, y = np.r_[line, 9, line + 9][:, None], ["a"] * 51 + ["b"] * 50
-    assert np.flatnonzero(AdaptiveKNN().fit(X, y).is_outlier_).tolist() == [50]
+    assert np.flatnonzero(AdaptiveKNN(outlier_neighbors=10).fit(X, y).is_outlier_).tolist() == [50]

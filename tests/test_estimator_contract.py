@@ -1,5 +1,7 @@
 import numpy as np
 import pytest
+from sklearn import config_context
+from sklearn.model_selection import GridSearchCV, GroupKFold
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from dga_core import GASES, get_method
@@ -22,6 +24,8 @@ QUICK = {
     "woa-svm": {"n_agents": 3, "n_iterations": 2, "n_rounds": 2},
     "ensemble": {"n_trees": 4, "cv": 2},
     "bpnn": {"grid": {}},
+    "extra-trees": {"n_estimators": 10},
+    "gradient-boosting": {"max_iter": 10},
     "random-forest": {"grid": {"n_estimators": [5]}},
 }
 
@@ -63,7 +67,30 @@ def test_any_labels_a_class_of_one_and_far_queries(name, synthetic):
     p = model.predict_proba(queries)
     assert p.min() >= 0
     np.testing.assert_allclose(p.sum(axis=1), 1)
-    assert list(model.predict(queries)) == list(model.classes_[p.argmax(axis=1)])
+    assert p.shape == (3, 3) and list(model.classes_) == ["arc", "lonely", "other"]
+    clear = synthetic.tail(200).query("C2H2 > 100 or C2H2 == 0")
+    assert np.mean(model.predict(clear) == np.where(clear["C2H2"] > 5, "arc", "other")) > 0.7
+
+
+@pytest.mark.parametrize("routing", [False, True])
+def test_groups_reach_both_a_search_and_the_model_in_it(synthetic, routing, monkeypatch):
+    rows, seen = synthetic.head(60), []
+    monkeypatch.setattr("dga_core.models.rbpnn.folds", lambda y, groups, *_: seen.append(len(set(groups))) or [])
+    groups = np.arange(60) // 5
+    search = GridSearchCV(get_method("rbpnn"), {"model__start": ["small"]}, cv=GroupKFold(3), error_score="raise")
+    with config_context(enable_metadata_routing=routing):
+        search.fit(rows, rows["fault"], groups=groups, **({} if routing else {"model__groups": groups}))
+        get_method("adaptive-knn").fit(rows, rows["fault"], groups=groups)  # It has no use for them.
+    assert seen == [8, 8, 8, 12]
+
+
+@pytest.mark.parametrize("name", LEARNERS)
+def test_pandas_output_changes_no_answer(name, synthetic):
+    rows = synthetic.head(60)
+    plain, framed = (get_method(name, **QUICK.get(name, {})) for _ in range(2))
+    framed.set_output(transform="pandas").fit(rows, rows["fault"])
+    assert list(framed[0].transform(rows).index) == list(rows.index)
+    assert list(framed.predict(rows)) == list(plain.fit(rows, rows["fault"]).predict(rows))
 
 
 def test_mistakes_are_named():

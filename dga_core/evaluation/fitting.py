@@ -21,7 +21,7 @@ Job = tuple[Any, pd.DataFrame, int]  # An unfitted estimator, its training rows 
 
 
 def gases_of(rows: pd.DataFrame) -> pd.DataFrame:
-    """All that an estimator may see of a row: never its id, source or group."""
+    """All that may be a model's input: never a row's id, source or group."""
     return rows[list(GASES)]
 
 
@@ -55,7 +55,7 @@ def seeded(estimator: Any, seed: int) -> Any:
 
 
 def fit_one(estimator: Any, train: pd.DataFrame, seed: int) -> Any:
-    """A seeded copy, fitted. Every part of it that takes `groups` is given them."""
+    """A seeded copy, fitted. Any part of it may take `groups`, and its own `fit` may take `sources`."""
     estimator = seeded(estimator, seed)
     X, y, groups = gases_of(train), train["fault"].to_numpy(), train["group"].to_numpy()
     stack = last_step(estimator)
@@ -64,7 +64,8 @@ def fit_one(estimator: Any, train: pd.DataFrame, seed: int) -> Any:
 
     takers = [part for part in _parts(estimator) if hasattr(part, "fit") and has_fit_parameter(part, "groups")]
     if any(part is estimator for part in takers):
-        estimator.fit(X, y, groups=groups)
+        sources = {"sources": train["source"].to_numpy()} if has_fit_parameter(estimator, "sources") else {}
+        estimator.fit(X, y, groups=groups, **sources)
     elif takers or any(map(_splits_by_group, _parts(estimator))):
         with config_context(enable_metadata_routing=True):
             for part in takers:

@@ -11,6 +11,9 @@ import numpy as np
 from scipy.special import stdtr, stdtrit
 
 _SIMULATED_STUDIES = 4000
+# Most of what moves a difference between repeats is noise that averages out. Of 0, 1/4, 1/2 and 1, this is the
+# smallest share of it to count as lasting that kept the simulated coverage at 94 % or more.
+_PAIRED_TRAINING_WEIGHT = 0.25
 
 
 @dataclass(frozen=True)
@@ -94,15 +97,18 @@ class RowScores:
         How much each row counts.
     training_share : float
         The share of the data set that one repeat trains on.
+    paired : bool
+        Whether these are differences between two methods.
     """
 
     values: np.ndarray
     groups: np.ndarray
     weights: np.ndarray
     training_share: float
+    paired: bool = False
 
     def __sub__(self, other: "RowScores") -> Self:
-        return replace(self, values=self.values - other.values)
+        return replace(self, values=self.values - other.values, paired=True)
 
     def only(self, rows: Any) -> Self:
         """The scores of some of the rows, such as those of one class."""
@@ -120,8 +126,8 @@ class RowScores:
     def estimate(self) -> Estimate:
         """The mean score that a method would have on new rows, averaged over new training sets of the same size.
 
-        The variance has three parts: which rows the data set offers for testing, which it offers for training,
-        and the limited number of repeats.
+        The variance allows for which rows the data set offers for testing, which it offers for training, the link
+        between the two, and the limited number of repeats.
         """
         by_row = _weighted_mean(self.values, 1.0, axis=0)
         tested = ~np.isnan(by_row)
@@ -136,8 +142,11 @@ class RowScores:
 
         # With each row's own difficulty taken out, what is left of a repeat's mean is due to its training rows.
         training_effects = _weighted_mean(self.values - by_row, self.weights, axis=1)
-        overlap = TRAINING_WEIGHT * self.training_share / (1 - self.training_share)
+        overlap = (_PAIRED_TRAINING_WEIGHT if self.paired else 1) * self.training_share / (1 - self.training_share)
         from_repeats = np.nanvar(training_effects, ddof=1) * overlap + np.nanvar(means, ddof=1) / n_repeats
+        # A row that is hard to predict also misleads as a training row, so the two effects tend to add up.
+        used = ~np.isnan(means)
+        from_repeats += max(0, -2 * np.cov(training_effects[used], (means - training_effects)[used])[0, 1])
 
         variance = from_test_rows + from_repeats
         # Satterthwaite's degrees of freedom, for a sum of two estimated variances.
@@ -174,9 +183,6 @@ class RowScores:
         place_in_group = np.arange(size[drawn].sum()) - np.repeat(size[drawn].cumsum() - size[drawn], size[drawn])
         members = rows[np.repeat(first[drawn], size[drawn]) + place_in_group]
         return scores[members[: n_sets * n_test]].reshape(n_sets, n_test).mean(axis=1)
-
-
-TRAINING_WEIGHT = 1.0
 
 
 def _weighted_mean(values: np.ndarray, weights: Any, axis: int) -> np.ndarray:

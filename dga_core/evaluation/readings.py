@@ -75,6 +75,18 @@ class Readings:
         return [reading for reading in crossed if self.keep(reading)]
 
 
+def balanced_fraction(choices: Mapping[str, Sequence[Any]], *halvings: Sequence[str]) -> Callable[[Reading], bool]:
+    """A `keep` for a fractional factorial design, which always holds the default reading.
+
+    Each halving names some choices, and keeps the readings in which those options' positions have an even sum.
+    """
+
+    def keep(reading: Reading) -> bool:
+        return all(sum(choices[name].index(reading[name]) for name in names) % 2 == 0 for names in halvings)
+
+    return keep
+
+
 class _Fit(NamedTuple):
     """One method on one list of splits. Readings that share a baseline share its fit."""
 
@@ -174,8 +186,8 @@ def influence(table: pd.DataFrame, choices: Sequence[str], column: str = "ours")
     take credit for each other.
 
     >>> table = pd.DataFrame({"input": ["ppm", "ppm", "log", "log"], "k": [3, 5, 3, 5], "ours": [1, 2, 7, 8]})
-    >>> influence(table, ["k", "input"]).round(1).loc["input"].tolist()
-    [6.0, 'log', 'ppm']
+    >>> influence(table, ["k", "input"]).round(1).to_numpy().tolist()
+    [[6.0, 'log', 'ppm'], [1.0, '5', '3']]
     """
     table = table.dropna(subset=column)
     taken = pd.concat({choice: pd.get_dummies(table[choice].astype(str)) for choice in choices}, axis=1)

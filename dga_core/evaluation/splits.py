@@ -21,6 +21,12 @@ class Split:
     seed: int  # For the models fitted on it, so that repeats vary the split and the seed together.
 
 
+def faults_only(data: pd.DataFrame) -> pd.DataFrame:
+    """The rows that are not normal, unless that would leave a single class."""
+    faults = data[data["fault"] != "N"]
+    return faults if faults["fault"].nunique() > 1 else data
+
+
 def draws(
     data: pd.DataFrame, n_train: int, n_repeats: int = 30, seed: int = 0, mix: str | Mapping[str, float] = "own"
 ) -> list[Split]:

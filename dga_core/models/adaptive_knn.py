@@ -1,61 +1,128 @@
-"""The weighted KNN whose k follows the local density."""
+"""Paper 03: a weighted KNN whose k follows the local density.
+
+The functions are the paper's equations, with its numbers. Their arrays have a row for each sample to be diagnosed
+(a query) and a column for each of its neighbours, the nearest first. Eq. 12 is `GasFeatures("log-max")`.
+"""
 
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.spatial import KDTree
 from sklearn.neighbors import LocalOutlierFactor
-from sklearn.utils._param_validation import Interval, StrOptions
+from sklearn.utils import check_scalar
 
-from dga_core.models.base import Classifier, in_blocks, normalised
+from dga_core.models.base import Classifier, check_option, in_blocks, normalised
 
-_TINY = 1e-12
-# Readings of the paper's lost eq. 10, from a class's own spacing and its distance to the query.
-_SIMILARITIES = {
-    "ratio": lambda own, query: (np.minimum(own, query) + _TINY) / (np.maximum(own, query) + _TINY),
-    "exp": lambda own, query: np.exp(-np.abs(own - query)),
-    "inverse": lambda own, query: 1 / (1 + np.abs(own - query)),
-    None: lambda own, query: np.ones_like(own),
-}
+_TINY = 1e-12  # Stands in for the distance between two identical samples, which would be divided by.
 
 
 def outlier_factors(X: np.ndarray, y: np.ndarray, n_neighbors: int) -> np.ndarray:
-    """Each row's local outlier factor within its class, among distinct rows: copies would inflate it."""
+    """Eqs. 1-4: how much denser a row's neighbours lie than the row itself, within its class.
+
+    Identical rows count once, because copies would make the density infinite.
+    """
     factors = np.ones(len(X))
     for label in np.unique(y):
-        rows, row_of = np.unique(X[y == label], axis=0, return_inverse=True)
-        if len(rows) > 2:
-            detector = LocalOutlierFactor(min(n_neighbors, len(rows) - 1)).fit(rows)
+        distinct, row_of = np.unique(X[y == label], axis=0, return_inverse=True)
+        if len(distinct) > 2:
+            detector = LocalOutlierFactor(min(n_neighbors, len(distinct) - 1)).fit(distinct)
             factors[y == label] = -detector.negative_outlier_factor_[row_of]
     return factors
 
 
-class AdaptiveKNN(Classifier):
-    """KNN with outliers removed, k chosen for each query, and two weights on each neighbour.
+def local_density(k: Any, d_k: Any) -> np.ndarray:
+    """Eq. 5: the number of neighbours per unit area, where d_k is the distance to the k-th neighbour.
 
-    outlier_threshold : training rows with a larger outlier factor are dropped; None keeps all.
-    k_min, k_max : every second k from the one to the other is tried; equal values fix k.
-    width : the Gaussian distance weight's standard deviation (eq. 7); None turns that weight off.
-    similarity : the reading of eq. 10 ("ratio", "exp" or "inverse"); None turns that weight off.
-    combine : the reading of eq. 11, "product" or "sum".
-    random_state : unused, since nothing here is random.
+    >>> float(local_density(3, 0.5).round(2))
+    3.82
     """
+    return k / (np.pi * np.maximum(d_k, _TINY) ** 2)
 
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "outlier_threshold": [Interval(Real, 1, None, closed="neither"), None],
-        "outlier_neighbors": [Interval(Integral, 1, None, closed="left")],
-        "k_min": [Interval(Integral, 1, None, closed="left")],
-        "k_max": [Interval(Integral, 1, None, closed="left")],
-        "width": [Interval(Real, 0, None, closed="neither"), None],
-        "similarity": [StrOptions({"ratio", "exp", "inverse"}), None],
-        "combine": [StrOptions({"product", "sum"})],
-    }
+
+def distance_weight(D: Any, C: float) -> np.ndarray:
+    """Eq. 7: the weight W1 of a neighbour at the distance D, a Gaussian of width C.
+
+    >>> distance_weight(np.array([0, 0.5]), 0.5).round(2).tolist()
+    [1.0, 0.61]
+    """
+    return np.exp(-(D**2) / (2 * C**2))
+
+
+def class_mean(values: np.ndarray, in_class: np.ndarray) -> np.ndarray:
+    """Eqs. 8 and 9: the mean of `values` over a query's neighbours of each class.
+
+    It is d1 when the values are the neighbours' mean distances to their own neighbours, and d2 when they are the
+    neighbours' distances to the query. `in_class` is 1 or 0 for each (query, neighbour, class).
+
+    >>> class_mean(np.array([[0.1, 0.3, 0.5]]), np.array([[[1, 0], [1, 0], [0, 1]]])).tolist()
+    [[0.2, 0.5]]
+    """
+    return class_sum(values, in_class) / np.maximum(class_sum(np.ones_like(values), in_class), 1)
+
+
+def similarity_weight(d1: Any, d2: Any, form: str = "ratio") -> np.ndarray:
+    """Eq. 10: the weight W2 of a class. It is 1 when d1 equals d2, and falls as they part.
+
+    The text says no more than that, so there are three forms: "ratio", "exp" and "inverse".
+
+    >>> float(similarity_weight(0.2, 0.4, "ratio").round(2))
+    0.5
+    """
+    if form == "ratio":
+        return (np.minimum(d1, d2) + _TINY) / (np.maximum(d1, d2) + _TINY)
+    gap = np.abs(d1 - d2)
+    return np.exp(-gap) if form == "exp" else 1 / (1 + gap)
+
+
+def neighbour_weight(W1: Any, W2: Any, combine: str = "product") -> np.ndarray:
+    """Eq. 11: a neighbour's whole weight W, read as the "product" or the "sum" of its two weights."""
+    return W1 * W2 if combine == "product" else W1 + W2
+
+
+def class_sum(values: np.ndarray, in_class: np.ndarray) -> np.ndarray:
+    """The sum of `values` over a query's neighbours of each class. The class with the largest sum of W wins."""
+    return (values[:, None, :] @ in_class)[:, 0]
+
+
+class AdaptiveKNN(Classifier):
+    """Nearest neighbours with outliers removed, k chosen for each query, and two weights on each neighbour.
+
+    Parameters
+    ----------
+    outlier_threshold : float or None, default 1.5
+        Training rows with a larger outlier factor are removed. None keeps all rows.
+    outlier_neighbors : int, default 20
+        The number of neighbours behind the outlier factor. The paper does not give it.
+    k_min, k_max : int, default 3 and 15
+        Every second k from the one to the other is tried. Equal values fix k.
+    width : float or None, default 0.5
+        C in eq. 7. None turns the distance weight off.
+    similarity : {"ratio", "exp", "inverse"} or None
+        The reading of eq. 10. None turns the similarity weight off.
+    combine : {"product", "sum"}
+        The reading of eq. 11.
+    random_state : any
+        Not used, since nothing here is random.
+
+    Attributes
+    ----------
+    outlier_factor_ : ndarray of shape (n_rows,)
+        Each training row's local outlier factor.
+    is_outlier_ : ndarray of shape (n_rows,)
+        Which training rows were removed.
+
+    Examples
+    --------
+    >>> model = AdaptiveKNN().fit([[0], [1], [2], [3], [10], [11], [12], [13]], list("aaaabbbb"))
+    >>> model.predict([[2.5]]).tolist(), model.chosen_k([[2.5]]).tolist()
+    (['a'], [3])
+    """
 
     def __init__(
         self,
         outlier_threshold: float | None = 1.5,
-        outlier_neighbors: int = 10,
+        outlier_neighbors: int = 20,
         k_min: int = 3,
         k_max: int = 15,
         width: float | None = 0.5,
@@ -72,47 +139,59 @@ class AdaptiveKNN(Classifier):
         self.combine = combine
         self.random_state = random_state
 
+    def _check_settings(self) -> None:
+        check_scalar(self.outlier_neighbors, "outlier_neighbors", Integral, min_val=1)
+        check_scalar(self.k_min, "k_min", Integral, min_val=1)
+        check_scalar(self.k_max, "k_max", Integral, min_val=self.k_min)
+        check_option(self.similarity, "similarity", ["ratio", "exp", "inverse", None])
+        check_option(self.combine, "combine", ["product", "sum"])
+        if self.outlier_threshold is not None:
+            check_scalar(self.outlier_threshold, "outlier_threshold", Real, min_val=1, include_boundaries="neither")
+        if self.width is not None:
+            check_scalar(self.width, "width", Real, min_val=0, include_boundaries="neither")
+
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_data(X, y)
-        if self.k_min > self.k_max:
-            raise ValueError(f"k_min ({self.k_min}) is above k_max ({self.k_max}).")
         self.outlier_factor_ = outlier_factors(X, y, self.outlier_neighbors)
         self.is_outlier_ = self.outlier_factor_ > (self.outlier_threshold or np.inf)
         X, self.labels_ = X[~self.is_outlier_], y[~self.is_outlier_]
         self.tree_ = KDTree(X)
         self.k_choices_ = np.unique(np.minimum(np.arange(self.k_min, self.k_max + 1, 2), len(X) - 1))
-        ranks = np.arange(1, self.k_choices_[-1] + 1)
-        # Column k - 1 is a row's mean distance to its k nearest other rows.
-        self.spacing_ = self.tree_.query(X, ranks + 1)[0].cumsum(axis=1) / ranks
+        # Column k - 1 is a row's mean distance to its k nearest rows. The very nearest is the row itself.
+        every_k = np.arange(1, self.k_choices_[-1] + 1)
+        self.spacing_ = self.tree_.query(X, every_k + 1)[0].cumsum(axis=1) / every_k
         return self
 
-    def _neighbours(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        distance, index = self.tree_.query(X, range(1, self.k_choices_[-1] + 1))
-        density = self.k_choices_ / np.maximum(distance[:, self.k_choices_ - 1], _TINY) ** 2
-        return distance, index, self.k_choices_[density.argmax(axis=1)]
+    def neighbours(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The distances to each query's `k_max` nearest rows, and those rows' positions in `labels_`."""
+        return self._nearest(self._queries(X))
 
     def chosen_k(self, X: Any) -> np.ndarray:
-        """For each query, the k with the most neighbours per unit area (eq. 5)."""
-        return self._neighbours(self._queries(X))[2]
-
-    def _votes(self, X: np.ndarray) -> np.ndarray:
-        distance, index, k = self._neighbours(X)
-        counted = np.arange(index.shape[1]) < k[:, None]
-        n_classes = len(self.classes_)
-        cell = (np.arange(len(X))[:, None] * n_classes + self.labels_[index])[counted]
-
-        def by_class(values: np.ndarray) -> np.ndarray:
-            return np.bincount(cell, values[counted], len(X) * n_classes).reshape(len(X), n_classes)
-
-        count = by_class(counted)
-        own = by_class(self.spacing_[index, k[:, None] - 1]) / np.maximum(count, 1)  # eq. 8
-        similarity = _SIMILARITIES[self.similarity](own, by_class(distance) / np.maximum(count, 1))
-        # In a product the nearest neighbour's weight cancels; taking it out saves far queries from underflow.
-        nearest = distance[:, :1] if self.combine == "product" else 0
-        closeness = by_class(np.exp((nearest**2 - distance**2) / (2 * (self.width or np.inf) ** 2)))
-        votes = closeness * similarity if self.combine == "product" else closeness + count * similarity
-        return votes + count * np.finfo(float).tiny
+        """For each query, the k with the highest local density."""
+        return self._densest_k(self.neighbours(X)[0])
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Each class's share of the neighbours' summed weight."""
-        return normalised(in_blocks(self._votes, self._queries(X), self.k_max))
+        """Each class's share of the neighbours' summed weight. The paper itself has no probabilities."""
+        queries = self._queries(X)
+        return normalised(in_blocks(self._votes, queries, self.k_max * len(self.classes_)))
+
+    def _nearest(self, X: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return self.tree_.query(X, range(1, self.k_choices_[-1] + 1))
+
+    def _densest_k(self, D: np.ndarray) -> np.ndarray:
+        return self.k_choices_[local_density(self.k_choices_, D[:, self.k_choices_ - 1]).argmax(axis=1)]
+
+    def _votes(self, X: np.ndarray) -> np.ndarray:
+        D, rows = self._nearest(X)
+        k, labels = self._densest_k(D)[:, None], self.labels_[rows]
+        among_first_k = np.arange(D.shape[1]) < k
+        in_class = np.eye(len(self.classes_))[labels] * among_first_k[:, :, None]
+
+        W1 = distance_weight(D, self.width) if self.width else np.ones_like(D)
+        W2 = np.ones_like(D)
+        if self.similarity:
+            d1, d2 = class_mean(self.spacing_[rows, k - 1], in_class), class_mean(D, in_class)
+            W2 = np.take_along_axis(similarity_weight(d1, d2, self.similarity), labels, axis=1)
+        W = neighbour_weight(W1, W2, self.combine)
+        W[:, 0] += np.finfo(float).tiny  # If every weight underflows to zero, the nearest neighbour decides.
+        return class_sum(W, in_class)

@@ -22,9 +22,9 @@ class Classifier(ClassifierMixin, BaseEstimator):
     random_state: Any
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
-        # With metadata routing on, a classifier that takes groups asks for them, as group splitters do.
-        if "groups" in signature(getattr(cls, "fit", lambda: None)).parameters:
-            setattr(cls, "__metadata_request__fit", {"groups": True})
+        # With metadata routing on, a classifier that takes groups or sources asks for them, as group splitters do.
+        takes = signature(getattr(cls, "fit", lambda: None)).parameters
+        setattr(cls, "__metadata_request__fit", {name: True for name in ("groups", "sources") if name in takes})
         super().__init_subclass__(**kwargs)
 
     def _check_settings(self) -> None:
