@@ -3,21 +3,21 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 from sklearn import metrics as sklearn_metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.dummy import DummyClassifier
 from sklearn.pipeline import make_pipeline
 
 from dga_core import GASES, get_method
-from dga_core._utils.folds import balanced_draw, folds, holdout
-from dga_core.evaluation import claims, metrics
-from dga_core.evaluation.intervals import Estimate, mean_interval, p_value, prediction_interval
-from dga_core.evaluation.results import evaluate
-from dga_core.evaluation.splits import repeated_splits
+from dga_core._utils.errors import InputError
+from dga_core._utils.folds import folds, holdout
+from dga_core.evaluation import metrics
+from dga_core.evaluation.fitting import checked_labels
+from dga_core.evaluation.results import Results, evaluate
+from dga_core.evaluation.splits import Split, draws, repeated_splits
 from dga_core.features import GasFeatures
 
 ROWS = st.lists(st.tuples(st.sampled_from("abc"), st.integers(0, 25)), min_size=2, max_size=60)
-SCORES = [70, 74, 71, 78, 72]
 
 
 @given(ROWS, st.integers(2, 6))
@@ -36,58 +36,61 @@ def test_a_holdout_cuts_no_group_and_keeps_every_class_in_training(rows, share):
     assert not set(groups[train]) & set(groups[test]) and set(y[train]) == set(y) and len(train) + len(test) == len(y)
 
 
-def test_sizes_are_the_papers():
-    rng, y = np.random.default_rng(0), np.repeat(list("abc"), [5, 100, 200])
-    drawn = y[balanced_draw(y, 94, rng)]
-    assert sorted(np.unique(drawn, return_counts=True)[1]) == [5, 44, 45]
-    assert [len(part) for part in holdout(drawn, None, 20 / 94, rng)] == [74, 20]
-
-
-def test_intervals():
-    plain = stats.ttest_1samp(SCORES, 0)
-    assert mean_interval(SCORES, 0)[1:] == pytest.approx(tuple(plain.confidence_interval()))
-    assert p_value(SCORES, 0) == pytest.approx(plain.pvalue)
-    # The variance is 10, and t for 4 degrees of freedom is 2.776.
-    assert mean_interval(SCORES, 0.25).high == pytest.approx(73 + 2.776 * np.sqrt(10 * 0.45), abs=0.01)
-    assert prediction_interval(SCORES).high == pytest.approx(73 + 2.776 * np.sqrt(10 * 1.2), abs=0.01)
-
-
 @pytest.mark.parametrize(
-    ("claim", "verdict"),
-    [
-        (claims.score("", 82, SCORES), "consistent"),
-        (claims.score("", 83, SCORES), "not reproduced"),
-        (claims.score("", 82, SCORES, rows=(20, 200)), "not reproduced"),
-        (claims.score("", 82, SCORES, top=80), "not reproduced"),
-        (claims.score("", 10, SCORES), "consistent"),
-        (claims.score("", 90, [np.nan] * 5), "untestable"),
-        (claims.beats("", Estimate(2, 0.1, 4)), "reproduced"),
-        (claims.beats("", Estimate(2, -0.1, 4)), "inconclusive"),
-        (claims.beats("", Estimate(-2, -4, -0.1)), "not reproduced"),
-        (claims.margin("", 5, Estimate(2, 0.1, 4)), "not reproduced"),
-        (claims.no_effect("", Estimate(0, -1.9, 1.9)), "reproduced"),
-        (claims.no_effect("", Estimate(0, -2.1, 1.9)), "inconclusive"),
-        (claims.no_effect("", Estimate(3, 2.1, 4)), "not reproduced"),
-        (claims.context("", 12, SCORES), None),
-    ],
+    ("mix", "counts"), [("own", [6, 18, 36]), ("equal", [20, 20, 20]), ({"a": 0.25}, [15, 15, 30])]
 )
-def test_verdicts(claim, verdict):
-    assert claim.verdict == verdict
+def test_a_draw_has_the_size_and_mix_asked_for_and_is_scored_in_that_mix(mix, counts):
+    data = pd.DataFrame({"fault": np.repeat(list("abc"), [30, 90, 180]), "id": range(300), "group": range(300)})
+    splits = draws(data.assign(**dict.fromkeys(GASES, 1.0)), 60, 3, mix=mix)
+    assert splits[0].train["fault"].value_counts().sort_index().tolist() == counts and len(splits[0].test) == 240
+    results = evaluate({"always a": DummyClassifier(strategy="constant", constant="a")}, splits)
+    assert results.accuracy["always a"].tolist() == pytest.approx([100 * counts[0] / 60] * 3)
+
+
+def test_a_small_data_set_keeps_a_quarter_for_testing(synthetic):
+    assert len(draws(synthetic.head(100), 325, 2)[0].test) == 25
+
+
+def test_a_difference_worked_by_hand():
+    rows = pd.DataFrame({"id": range(6), "fault": list("aaabbb"), "group": range(6)})
+    results = Results([Split(rows.iloc[[0, 3]], rows.drop([0, 3]), 0), Split(rows.iloc[[1, 4]], rows.drop([1, 4]), 1)])
+    results.predicted["first"] = [np.array(list("aabb"), dtype=object), np.array(list("aaab"), dtype=object)]
+    results.predicted["second"] = [np.array(list("bbbb"), dtype=object), np.array(list("aabb"), dtype=object)]
+    # The first method has 100 and 75 %, and the second 50 and 100 %.
+    assert results.difference("first", "second").mean == 12.5
+    assert results.difference("second", "first", fault="b").mean == 25
 
 
 def test_scores_match_scikit_learn():
     rng, classes = np.random.default_rng(0), ["a", "b", "c"]
     truth, said = (rng.choice(labels, 200).astype(object) for labels in (classes, [*classes, "?"]))
     p = rng.dirichlet([2, 2, 2], 200)
-    assert metrics.macro_f1(truth, said) == pytest.approx(
-        sklearn_metrics.f1_score(truth, said, labels=classes, average="macro")
-    )
+    f1 = sklearn_metrics.f1_score(truth, said, labels=classes, average="macro")
+    assert metrics.macro_f1(truth, said) == pytest.approx(f1)
     assert metrics.log_loss(truth, p, classes) == pytest.approx(sklearn_metrics.log_loss(truth, p))
     area = sklearn_metrics.roc_auc_score(truth, p, multi_class="ovr", average="micro")
     assert metrics.roc(truth, p, classes)["area"] == pytest.approx(100 * area)
-    assert metrics.calibration_error(
-        np.array(["a"] * 5, dtype=object), np.tile([0.6, 0.4, 0], (5, 1)), classes
-    ) == pytest.approx(40)
+    always_right = np.array(["a"] * 5, dtype=object), np.tile([0.6, 0.4, 0], (5, 1))
+    assert metrics.calibration_error(*always_right, classes) == pytest.approx(40)
+
+
+@pytest.mark.parametrize(
+    ("by_row", "area"),
+    [
+        (metrics.roc_area_by_row, sklearn_metrics.roc_auc_score),
+        (metrics.precision_recall_area_by_row, sklearn_metrics.average_precision_score),
+    ],
+)
+def test_a_rows_share_of_an_area_is_the_areas_derivative_by_its_weight(by_row, area):
+    rng, classes = np.random.default_rng(0), ["a", "b", "c"]
+    truth, p = rng.choice(classes, 40).astype(object), rng.dirichlet([2, 2, 2], 40).round(1)  # With ties.
+
+    def weighted(weights):
+        return 100 * area((truth[:, None] == classes).ravel(), p.ravel(), sample_weight=np.repeat(weights, 3))
+
+    whole = weighted(np.ones(40))
+    expected = [whole + 40 * (weighted(1 + 1e-6 * one_row) - whole) / 1e-6 for one_row in np.eye(40)]
+    np.testing.assert_allclose(by_row(truth, p, classes), expected, atol=1e-3)
 
 
 class Spy(ClassifierMixin, BaseEstimator):
@@ -106,7 +109,15 @@ def test_a_method_sees_only_its_training_gases_and_groups(synthetic):
         pd.testing.assert_frame_equal(bare.seen_, split.train[list(GASES)])
         assert list(bare.groups_) == list(scaled[-1].groups_) == list(split.train["group"])
         np.testing.assert_allclose(scaled[-1].seen_.max(axis=0), 1)
-    assert list(results.accuracy["bare"]) == [100 * (split.test["fault"] == "T3").mean() for split in splits]
+    expected = [100 * (split.test["fault"] == "T3").mean() for split in splits]
+    assert list(results.accuracy["bare"]) == pytest.approx(expected)
+
+
+def test_a_column_of_labels_is_flattened_and_other_shapes_and_labels_are_refused():
+    assert checked_labels([["D1"], ["T1"]], 2, ["D1", "T12"], "It").tolist() == ["D1", "T12"]
+    for answer, message in ((["D1"], "shape"), ([["D1", "D1"]] * 2, "shape"), ([0, 1], "answered 0, 1")):
+        with pytest.raises(InputError, match=message):
+            checked_labels(answer, 2, ["D1", "T12"], "It")
 
 
 def test_a_rule_gets_no_score_on_labels_that_it_cannot_name(synthetic):

@@ -1,7 +1,7 @@
 """The ways in which a data set is cut into training and test rows. No group is ever on both sides."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -54,9 +54,11 @@ def draws(
     """
     own = data["fault"].value_counts(normalize=True).sort_index()
     shares = _class_shares(own, mix)
-    if mix != "own":
-        data = data.assign(weight=data["fault"].map(shares / own))
-    return _repeated(data, np.minimum(n_train * shares / (own * len(data)), LARGEST_TRAINING_SHARE), n_repeats, seed)
+    splits = _repeated(data, np.minimum(n_train * shares / (own * len(data)), LARGEST_TRAINING_SHARE), n_repeats, seed)
+    if mix == "own":
+        return splits
+    weight = shares / pd.concat([split.test["fault"] for split in splits]).value_counts(normalize=True)
+    return [replace(split, test=split.test.assign(weight=split.test["fault"].map(weight))) for split in splits]
 
 
 def _class_shares(own: pd.Series, mix: str | Mapping[str, float]) -> pd.Series:

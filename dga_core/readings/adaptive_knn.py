@@ -11,7 +11,7 @@ from dga_core.methods import get_method
 RIVALS = ("knn", "svm", "bpnn")
 N_TRAIN, N_TEST = 325, 108  # The paper's four accuracies are whole numbers out of 108, and it had 433 samples.
 _SCALINGS = {"over all gases": "log-max", "by gas": "log-max-by-gas"}
-_CHOICES = {
+_CHOICES: dict[str, list] = {
     "dataset": ["corpus", "mei387", "dgalab589", "alan2321"],
     "logarithm (eq. 12)": list(_SCALINGS),
     "similarity (eq. 10)": ["ratio", "exp", "inverse"],
