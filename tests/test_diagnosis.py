@@ -75,16 +75,6 @@ def test_notes(sample, more, note):
     assert note not in one(140, 690, 230, 1850, 12)["note"]
 
 
-def test_the_error_note_is_never_a_false_alarm(synthetic):
-    ppm = synthetic[list(GASES)].to_numpy()[:150]
-    p = shipped.fault_probabilities(ppm)
-    flips = np.any(
-        [shipped.fault_probabilities(ppm * c).argmax(axis=1) != p.argmax(axis=1) for c in shipped.CORNERS], axis=0
-    )
-    noted = shipped.error_changes_fault(ppm, p)
-    assert flips[noted].all() and noted[flips].mean() > 0.6
-
-
 @given(st.lists(st.tuples(*[st.sampled_from([0, 0.3, 8, 95, 4000, np.nan, -1])] * 5), min_size=1, max_size=6))
 def test_a_row_gets_the_same_answer_in_any_company(rows):
     samples = pd.DataFrame(rows, columns=GASES, index=["same"] * len(rows))

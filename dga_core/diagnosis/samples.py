@@ -82,7 +82,6 @@ def _type_elevated(ppm: np.ndarray, level: np.ndarray, rules: dict[str, np.ndarr
     notes = [
         _where(_rules_disagree(rules, fault), "the rules and the model disagree"),
         _where(strangeness(ppm) > shipped.screens()["strange"], "unlike the training data"),
-        _where(shipped.error_changes_fault(ppm, p), "a 15 % measurement error could change the fault"),
     ]
     # So much gas is not normal, whatever it resembles; what is left to offer is the likeliest faults.
     doubt = (fault == "N") & (level == 3)
@@ -109,7 +108,7 @@ def _diagnose_readable(samples: pd.DataFrame, ppm: np.ndarray) -> pd.DataFrame:
     typed = (
         typed.set_axis(np.flatnonzero(up)).reindex(range(len(ppm))).fillna({"fault": "N", "candidates": "", "note": ""})
     )
-    lower, higher = (_level(ppm * (1 + sign * shipped.MEASUREMENT_ERROR), conditions) for sign in (-1, 1))
+    lower, higher = (_level(ppm * (1 + sign * 0.15), conditions) for sign in (-1, 1))
     notes = [
         _where(ppm.sum(axis=1) == 0, "all five gases are zero"),
         _where(unusable_age, "the age is not a number of years, and is taken as unknown"),
