@@ -11,6 +11,8 @@ dependencies:
   - chardet>=7.4
   - click>=8.2
   - distributed
+  - executing
+  - filelock
   - hypothesis
   - ipykernel
   - ipywidgets
@@ -25,12 +27,12 @@ dependencies:
   - openpyxl
   - pandas=3
   - papermill
-  - pooch
+  - platformdirs
   - psutil
   - pyarrow
   - pytest
   - pytest-xdist
-  - python-calamine
+  - python-calamine>=0.4,<0.13
   - pytorch-cpu=2.13.0
   - pyyaml
   - requests
@@ -40,3 +42,6 @@ dependencies:
   - seaborn
   - threadpoolctl
   - tqdm
+  - urllib3>=2.6.3
+  - pip:
+      - import-linter

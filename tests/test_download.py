@@ -2,6 +2,7 @@
 
 import dataclasses
 import hashlib
+import os
 import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,14 +19,17 @@ CONTENT = b"made up\n" * 1000
 class Mirror(BaseHTTPRequestHandler):
     def do_GET(self):
         self.server.requests.append(self.path)
-        if self.server.mode == "silent":
+        mode = self.server.first.pop(0) if self.server.first else self.server.mode
+        if mode == "silent":
             self.server.done.wait(30)
             return
-        body = b"other" if self.server.mode == "wrong" else CONTENT
-        self.send_response(404 if self.server.mode == "404" else 200)
+        body = b"other" if mode == "wrong" else CONTENT
+        self.send_response(int(mode) if mode.isdigit() else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
-        self.wfile.write(body[:100] if self.server.mode == "cut" else body)
+        self.wfile.write(body[:100] if mode in ("cut", "stalled") else body)
+        if mode == "stalled":
+            self.server.done.wait(30)
 
     def log_message(self, *_):
         pass
@@ -34,12 +38,14 @@ class Mirror(BaseHTTPRequestHandler):
 @pytest.fixture
 def mirror(monkeypatch, tmp_path):
     server = ThreadingHTTPServer(("127.0.0.1", 0), Mirror)
-    server.mode, server.requests, server.done = "good", [], threading.Event()
+    server.mode, server.first, server.requests, server.done = "good", [], [], threading.Event()
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     monkeypatch.setenv("DGA_DATA_URL", f"http://127.0.0.1:{server.server_port}/")
     monkeypatch.setenv("DGA_DATA_DIR", str(tmp_path))
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     monkeypatch.delenv("DGA_OFFLINE")
+    monkeypatch.setattr(sources, "READ_TIMEOUT_S", 1)
+    monkeypatch.setattr(sources, "RETRY", sources.RETRY.new(backoff_factor=0))
     for name, source in sources.SOURCES.items():
         monkeypatch.setitem(
             sources.SOURCES, name, dataclasses.replace(source, sha256=hashlib.sha256(CONTENT).hexdigest())
@@ -51,28 +57,52 @@ def mirror(monkeypatch, tmp_path):
 
 
 def test_good_files_are_fetched_once(mirror):
-    assert [path.read_bytes() for path in fetch_all() + fetch_all()] == [CONTENT] * 12
+    assert [path.read_bytes() for path in fetch_all() + fetch_all()] == [CONTENT] * 2 * len(sources.SOURCES)
     assert mirror.requests == [f"/{source.file}" for source in sources.SOURCES.values()]
 
 
+@pytest.mark.parametrize("troubles", [["429"], ["503", "429"], ["silent"], ["cut"], ["stalled"], ["429", "cut", "cut"]])
+def test_passing_trouble_is_overcome(mirror, troubles):
+    mirror.first = list(troubles)
+    assert fetch("tc10").read_bytes() == CONTENT
+    assert len(mirror.requests) == len(troubles) + 1
+
+
 @pytest.mark.parametrize(
-    ("mode", "error"),
-    [("wrong", CorruptData), ("cut", DataUnavailable), ("404", DataUnavailable), ("silent", DataUnavailable)],
+    ("mode", "error", "n_requests"),
+    [
+        ("wrong", CorruptData, 1),
+        ("404", DataUnavailable, 1),
+        ("silent", DataUnavailable, 2),
+        ("cut", DataUnavailable, 3),
+        ("429", DataUnavailable, 4),
+    ],
 )
-def test_the_first_failure_ends_it_and_leaves_nothing(mirror, tmp_path, monkeypatch, mode, error):
-    assert 2 * sources.TIMEOUT_S < 10  # Connecting, then waiting for an answer.
-    monkeypatch.setattr(sources, "TIMEOUT_S", 0.5)
+def test_lasting_trouble_ends_at_the_first_file_and_leaves_nothing(mirror, tmp_path, mode, error, n_requests):
     mirror.mode = mode
     with pytest.raises(error, match="tc10.xlsx"):
         fetch_all()
-    assert len(mirror.requests) == 1 and not list(tmp_path.iterdir())
+    assert mirror.requests == ["/tc10.xlsx"] * n_requests and not list(tmp_path.iterdir())
 
 
-def test_no_server(mirror, monkeypatch):
+def test_an_unreachable_server_is_tried_once_and_the_error_names_the_other_routes(mirror, monkeypatch):
+    tries, connect = [], socket.socket.connect
+    monkeypatch.setattr(socket.socket, "connect", lambda self, address: tries.append(address) or connect(self, address))
     with socket.socket() as unanswered:
         unanswered.bind(("127.0.0.1", 0))
         monkeypatch.setenv("DGA_DATA_URL", f"http://127.0.0.1:{unanswered.getsockname()[1]}")
-        assert not real_data_available()
+        with pytest.raises(DataUnavailable, match="DGA_DATA_URL.*copy the folder.*DGA_DATA_DIR"):
+            fetch_all()
+        assert len(tries) == 1 and not real_data_available()
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no umask for other accounts")
+def test_other_accounts_can_read_a_download(mirror):
+    before = os.umask(0o022)
+    try:
+        assert fetch("tc10").stat().st_mode & 0o777 == 0o644
+    finally:
+        os.umask(before)
 
 
 def test_offline_asks_nobody(mirror, monkeypatch):

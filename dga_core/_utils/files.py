@@ -1,13 +1,15 @@
 """Where the project's own files are, and how a file is replaced safely."""
 
 import os
+import shutil
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
 # The repository's root, or None when dga_core was installed from a wheel.
 CHECKOUT = _PACKAGE.parent if not (_PACKAGE / "bundled").exists() else None
 NOTEBOOKS = (CHECKOUT or _PACKAGE / "bundled") / "notebooks"
-BENCHMARK = (CHECKOUT or _PACKAGE / "bundled") / "data" / "benchmark"
+FIGURES = NOTEBOOKS.with_name("figures")
+BENCHMARK = NOTEBOOKS.parent / "data" / "benchmark"
 READINGS = BENCHMARK.with_name("readings")
 
 
@@ -20,6 +22,9 @@ def write_whole(path: Path, content: str | bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
     try:
+        if path.is_file():  # A file that its owner made private stays private.
+            partial.touch()
+            shutil.copymode(path, partial)
         partial.write_bytes(content.encode() if isinstance(content, str) else content)
         partial.replace(path)
     finally:

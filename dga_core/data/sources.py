@@ -1,5 +1,7 @@
 """The public files: where they are, how they are fetched and how they are read as published."""
 
+import contextlib
+import hashlib
 import os
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,15 +9,29 @@ from typing import Any
 from urllib.parse import quote
 
 import pandas as pd
-import pooch
+import platformdirs
 import requests
+from requests.adapters import HTTPAdapter, Retry
 
 from dga_core._utils.errors import InputError
+from dga_core._utils.files import write_whole
 from dga_core.reader.names import fault_code
 from dga_core.vocabulary import GASES
 
-# To connect, and between two packets. One silent server then costs under 10 s, since we stop at it.
-TIMEOUT_S = 4
+CONNECT_TIMEOUT_S = 4
+READ_TIMEOUT_S = 8
+# A server that is busy or slow is asked again. One that cannot be reached is not, so that a computer with no network
+# finds out at once.
+RETRY = Retry(
+    connect=0,
+    other=0,
+    read=1,
+    status=3,
+    status_forcelist=(429, 500, 502, 503, 504),
+    backoff_factor=1,
+    retry_after_max=20,
+)
+N_TRANSFERS = 3
 
 
 class DataUnavailable(InputError):
@@ -86,7 +102,7 @@ SOURCES = {
 
 
 def cache_folder() -> Path:
-    return Path(os.environ.get("DGA_DATA_DIR") or pooch.os_cache("dga-core")).expanduser()
+    return Path(os.environ.get("DGA_DATA_DIR") or platformdirs.user_cache_dir("dga-core")).expanduser()
 
 
 def source_url(name: str) -> str:
@@ -95,28 +111,44 @@ def source_url(name: str) -> str:
     return f"https://raw.githubusercontent.com/{quote(SOURCES[name].address)}"
 
 
+def _download(url: str) -> bytes:
+    with requests.Session() as session:
+        for scheme in ("http://", "https://"):
+            session.mount(scheme, HTTPAdapter(max_retries=RETRY))
+        for _ in range(N_TRANSFERS):
+            with session.get(url, timeout=(CONNECT_TIMEOUT_S, READ_TIMEOUT_S), stream=True) as response:
+                response.raise_for_status()
+                # `Retry` watches a request only until its headers arrive, and a transfer can be cut later.
+                with contextlib.suppress(requests.ConnectionError, requests.exceptions.ChunkedEncodingError):
+                    return response.content
+    raise requests.ConnectionError(f"the transfer was cut {N_TRANSFERS} times")
+
+
 def fetch(name: str) -> Path:
     """The checked file of one source, downloaded if the cache lacks it."""
     source, url = SOURCES[name], source_url(name)
     path = cache_folder() / source.file
     if path.exists():
-        # pooch would download again over it, and so hide that something changed the cache.
-        if pooch.file_hash(str(path)) != source.sha256:
+        # Downloading it again would hide that something changed the cache.
+        if hashlib.sha256(path.read_bytes()).hexdigest() != source.sha256:
             raise CorruptData(f"{path} does not have the pinned SHA-256. Delete it and run `dga fetch`.")
         return path
-    advice = 'Set DGA_DATA_DIR to a folder that holds it, or use the data set "synthetic".'
+    advice = (
+        "Set DGA_DATA_URL to a mirror of the files. Or run `dga fetch` on another computer, copy the folder that it "
+        'names, and set DGA_DATA_DIR to the copy. The data set "synthetic" needs no download.'
+    )
     if os.environ.get("DGA_OFFLINE", "0") not in ("", "0"):
         raise DataUnavailable(f"{path} is missing and DGA_OFFLINE forbids downloads. {advice}")
-    pooch.get_logger().setLevel("WARNING")
     try:
-        download = pooch.HTTPDownloader(timeout=TIMEOUT_S)
-        pooch.retrieve(url, source.sha256, source.file, path.parent, downloader=download)
+        content = _download(url)
     except requests.RequestException as error:
         raise DataUnavailable(f"Could not download {url} ({error}). {advice}") from None
+    if hashlib.sha256(content).hexdigest() != source.sha256:
+        raise CorruptData(f"{url} does not have the pinned SHA-256; nothing was kept.")
+    try:
+        write_whole(path, content)
     except OSError as error:
         raise InputError(f"Cannot write to the data cache {path.parent}: {error}") from None
-    except ValueError:
-        raise CorruptData(f"{url} does not have the pinned SHA-256; nothing was kept.") from None
     return path
 
 
