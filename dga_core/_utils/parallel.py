@@ -1,10 +1,11 @@
-"""The one door to parallel work. DGA_JOBS caps the workers; DGA_SCHEDULER names a Dask scheduler."""
+"""All parallel work goes through here. DGA_JOBS limits the local workers, and DGA_SCHEDULER names a Dask scheduler."""
 
 import os
 import sys
 import warnings
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import closing
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,19 +15,21 @@ from tqdm import tqdm
 
 from dga_core._utils.errors import InputError
 
-# joblib takes a worker that loads torch for one that leaks, and replaces it between tasks. Nothing is lost.
-warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
+Tasks = Sequence[tuple[Any, ...]]
 
 
 def _n_jobs() -> int:
-    return int(os.environ.get("DGA_JOBS") or -1)
+    text = os.environ.get("DGA_JOBS", "").strip() or "-1"
+    if not text.removeprefix("-").isdecimal() or int(text) == 0:
+        raise InputError(f"DGA_JOBS must be a number of workers, or -1 for one per core; got {text!r}.")
+    return int(text)
 
 
 def dask_client(address: str) -> Any:
     try:
         from distributed import Client
 
-        return Client(address, timeout=10)
+        return Client(address, timeout=10, set_as_default=False)
     except ImportError:
         raise InputError('A scheduler needs the Dask extra: pip install ".[dask]"') from None
     except (OSError, ValueError) as error:
@@ -39,21 +42,55 @@ def _on_one_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> 
         return function(*arguments)
 
 
-def parallel_map(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], label: str) -> list[Any]:
-    """`function(*task)` for each task, in order."""
+def _on_this_computer(function: Callable[..., Any], tasks: Tasks) -> Iterator[Any]:
+    with warnings.catch_warnings():
+        # joblib takes a worker that loads torch for one that leaks, and replaces it between tasks. Nothing is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
+        workers = Parallel(_n_jobs(), return_as="generator", max_nbytes=None)
+        yield from workers(delayed(_on_one_thread)(function, task) for task in tasks)
+
+
+def _on_cluster(function: Callable[..., Any], tasks: Tasks, address: str) -> Iterator[Any]:
+    # Not through joblib, which runs the tasks here if the cluster has a single worker.
+    with dask_client(address) as client:
+        if not client.nthreads():
+            print(f"Waiting for a worker to join the Dask scheduler at {address}.", file=sys.stderr)
+        # Each task is bound to its function, or Dask would search its lists and tuples for tasks of its own.
+        futures = [client.submit(partial(_on_one_thread, function, task), pure=False) for task in tasks]
+        while futures:
+            yield futures.pop(0).result()
+
+
+class _NotebookLine:
+    """Where a progress bar goes in a notebook: one line that is redrawn, and that leaves no empty stderr box."""
+
+    def __init__(self) -> None:
+        self.handle: Any = None
+
+    def write(self, text: str) -> None:
+        from IPython.display import display
+
+        shown = {"text/plain": text.strip()} if text.strip() else {}
+        if self.handle:
+            self.handle.update(shown, raw=True)
+        elif shown:
+            self.handle = display(shown, raw=True, display_id=True)
+
+
+def parallel_map(function: Callable[..., Any], tasks: Tasks, label: str) -> list[Any]:
+    """`function(*task)` for each task, in order. `label` names the progress bar."""
     return list(parallel_stream(function, tasks, label))
 
 
-def parallel_stream(function: Callable[..., Any], tasks: Sequence[tuple[Any, ...]], label: str) -> Iterator[Any]:
+def parallel_stream(function: Callable[..., Any], tasks: Tasks, label: str) -> Iterator[Any]:
     """As `parallel_map`, but yields each result as soon as it and those before it are done."""
-    with ExitStack() as stack:
-        if address := os.environ.get("DGA_SCHEDULER"):
-            stack.enter_context(dask_client(address))
-            stack.enter_context(parallel_config(backend="dask"))
-        workers = Parallel(_n_jobs(), return_as="generator", max_nbytes=None)
-        results = workers(delayed(_on_one_thread)(function, task) for task in tasks)
-        watched = sys.stderr.isatty() or ("ipykernel" in sys.modules and "DGA_RUN_DIR" not in os.environ)
-        yield from tqdm(results, label, len(tasks), leave=False, delay=1, disable=not watched)
+    address = os.environ.get("DGA_SCHEDULER")
+    results: Any = _on_cluster(function, tasks, address) if address else _on_this_computer(function, tasks)
+    in_notebook = "ipykernel" in sys.modules and "DGA_RUN_DIR" not in os.environ and not sys.stderr.isatty()
+    screen: Any = _NotebookLine() if in_notebook else sys.stderr
+    with closing(results):
+        watched = in_notebook or sys.stderr.isatty()
+        yield from tqdm(results, label, len(tasks), leave=False, file=screen, delay=1, disable=not watched)
 
 
 def threaded_blocks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:

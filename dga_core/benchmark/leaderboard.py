@@ -1,113 +1,194 @@
-"""Scores from the stored predictions, and a user's estimator beside them."""
+"""The leaderboard, from stored and new predictions, and `compare`, which puts a user's estimator on it."""
 
-from collections.abc import Sequence
+import warnings
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import is_clusterer, is_regressor
 
 from dga_core._utils.errors import InputError
 from dga_core.benchmark import frozen
+from dga_core.benchmark.running import check_classifier, probability_columns, run_trials
 from dga_core.benchmark.store import stored_predictions
-from dga_core.benchmark.trials import PROBABILITIES
+from dga_core.benchmark.trials import Trial, fold_trials
+from dga_core.data.corpus import COLUMNS
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation import metrics
-from dga_core.evaluation.intervals import p_value
-from dga_core.evaluation.results import Results, evaluate
-from dga_core.evaluation.splits import Split, unseen_sources
+from dga_core.evaluation.intervals import Estimate, holm_levels
+from dga_core.evaluation.results import Results
+from dga_core.evaluation.splits import Split
 from dga_core.methods import METHODS, get_method
 from dga_core.rules import RULES
 
 QUICK_BASELINES = ("three-ratio", "duval-triangle-1", "knn", "adaptive-knn", "rbpnn")
+GATED = "gated rules: see the faults track"
 
 
 @dataclass
-class StoredResults(Results):
-    """Results read from the benchmark's files. `rows` has each method's stored rows, a table a split."""
+class ProtocolResults(Results):
+    """Results made from tables of predictions. `tables` has each method's predictions, in a table for each split."""
 
-    rows: dict[str, list[pd.DataFrame]] = field(default_factory=dict)
+    tables: dict[str, list[pd.DataFrame]] = field(default_factory=dict)
+
+    def with_probabilities(self) -> list[str]:
+        columns = probability_columns(self.classes)
+        return [name for name, parts in self.tables.items() if parts[0].reindex(columns=columns).notna().all(axis=None)]
 
     def probabilities(self, name: Any) -> list[np.ndarray]:
-        if name not in self.rows:
-            return super().probabilities(name)
-        return [rows[PROBABILITIES].to_numpy() for rows in self.rows[name]]
+        return [part[probability_columns(self.classes)].to_numpy() for part in self.tables[name]]
+
+    def enter(self, name: str, tables: list[pd.DataFrame]) -> None:
+        self.tables[name] = tables
+        self.predicted[name] = [table["predicted"].to_numpy(dtype=object) for table in tables]
 
 
-def stored_results(corpus: pd.DataFrame, protocol: str = "folds", methods: Sequence[str] = METHODS) -> StoredResults:
-    """The protocols are "folds", "unseen", "conflicts" (the folds with those rows restored), "error-5",
-    "error-10", "error-20" (per cent) and "size-10", "size-25", "size-50" (per cent of the training rows)."""
-    splits = {str(i): split for i, split in enumerate(frozen.frozen_splits(corpus))}
-    if protocol == "unseen":
-        splits = unseen_sources(corpus)
-    elif protocol == "conflicts":
-        restored = zip(splits.items(), frozen.conflicting_samples())
-        splits = {key: Split(s.train, pd.concat([s.test, more]), s.seed) for (key, s), more in restored}
-    elif protocol != "folds":
-        splits = dict(list(splits.items())[: frozen.N_FOLDS])
-    results = StoredResults(list(splits.values()))
-    for method in methods:
-        table = stored_predictions(method)
-        table = table[table["protocol"].isin(["folds", protocol] if protocol == "conflicts" else [protocol])]
-        parts = dict(list(table.set_index("id").groupby("split")))
-        results.rows[method] = [parts[key].loc[split.test["id"]] for key, split in splits.items()]
-        results.predicted[method] = [rows["predicted"].to_numpy(dtype=object) for rows in results.rows[method]]
-    return results
+class Predictions:
+    """What several methods predicted in the same trials. A method may lack whole protocols."""
+
+    def __init__(self, trials: list[Trial], tables: Mapping[str, pd.DataFrame]) -> None:
+        self.trials = trials
+        self._parts = {name: dict(list(table.groupby(["trial", "protocol"]))) for name, table in tables.items()}
+
+    def results(self, track: str, protocol: str = "folds", on_trials_of: str | None = None) -> ProtocolResults:
+        """One protocol's results, in the trials that also have the protocol `on_trials_of`, if that is given.
+
+        The protocols are "folds", "conflicts" (the folds with those rows restored), "unseen", "ufpa", "error-5",
+        "error-10" and "error-20" (per cent), and "size-10", "size-25" and "size-50" (per cent of the training rows).
+        """
+        needed = {protocol, on_trials_of or protocol}
+        trials = [trial for trial in self.trials if trial.track == track and needed <= set(trial.tests)]
+        protocols = ["folds", "conflicts"] if protocol == "conflicts" else [protocol]
+        results = ProtocolResults([Split(t.train, pd.concat([t.tests[p] for p in protocols]), t.seed) for t in trials])
+        for name, parts in self._parts.items():
+            if all((trials[0].name, one) in parts for one in protocols):
+                results.enter(name, [pd.concat([parts[trial.name, one] for one in protocols]) for trial in trials])
+        return results
 
 
-def probability_scores(results: Results, metric: Any) -> pd.DataFrame:
-    """`metric(truth, p, classes)` on each split, for the methods that give probabilities."""
-    fitted = {name: hasattr(models[0], "predict_proba") for name, models in results.models.items()}
-    names = [name for name in results.predicted if fitted.get(name, name not in RULES)]
-    return pd.DataFrame({name: results.score_probabilities(name, metric) for name in names})
+def stored_tables(trials: list[Trial], methods: Sequence[str] | None = None) -> dict[str, pd.DataFrame]:
+    """The stored predictions of `methods`. One that is not stored is fitted if it was asked for, and else left out."""
+    tables = {}
+    for method in METHODS if methods is None else methods:
+        if (table := stored_predictions(method, trials)) is not None:
+            tables[method] = table
+        elif methods is not None:
+            tables[method] = run_trials(get_method(method), trials, method)
+    if methods is None and (missing := [method for method in METHODS if method not in tables]):
+        warnings.warn(
+            f"Left out, because no predictions are stored for these rows: {', '.join(missing)}. Name a method in "
+            "`methods` to fit it now, or store it with `python -m tools.benchmark METHOD`.",
+            stacklevel=3,
+        )
+    return tables
 
 
-def leaderboard(results: Results, reference: str) -> pd.DataFrame:
-    """Best first. `difference` is the reference's accuracy minus the row's, in points, split by split."""
-    accuracy = results.accuracy
-    lead = accuracy.drop(columns=reference).rsub(accuracy[reference], axis=0)
+def holm_table(differences: Mapping[str, Estimate]) -> pd.DataFrame:
+    """Paired differences, with their intervals and p-values adjusted for their number by Holm's method."""
+    known = {name: estimate for name, estimate in differences.items() if not np.isnan(estimate.standard_error)}
+    p = pd.Series({name: estimate.p_value() for name, estimate in known.items()}, dtype=float)
+    ends = [estimate.interval(level) for estimate, level in zip(known.values(), holm_levels(p.to_numpy()))]
+    table = pd.DataFrame(ends, p.index, ["difference_low", "difference_high"], dtype=float).clip(-100, 100)
+    table.insert(0, "difference", pd.Series({name: estimate.mean for name, estimate in known.items()}, dtype=float))
+    return table.assign(p_value=(p.sort_values(kind="stable") * np.arange(len(p), 0, -1)).cummax().clip(upper=1))
+
+
+def best_first(table: pd.DataFrame, column: str = "accuracy") -> pd.DataFrame:
+    return table.sort_values(column, ascending=False, kind="stable").rename_axis("method")
+
+
+def leaderboard(results: ProtocolResults, reference: str) -> pd.DataFrame:
+    """Best first. `difference` is the reference's accuracy minus the row's, in points, on the same test rows."""
     board = results.summary().rename(columns={"mean": "accuracy"})
     board["macro_f1"] = results.score(metrics.macro_f1).mean()
-    board["log_loss"] = probability_scores(results, metrics.log_loss).mean()
-    board[["difference", "difference_low", "difference_high"]] = results.summary(lead, (-100, 100))
-    board["p_value"] = pd.Series({name: p_value(lead[name], results.test_per_train) for name in lead.dropna(axis=1)})
-    return board.sort_values("accuracy", ascending=False, kind="stable").rename_axis("method")
+    losses = {name: results.score_probabilities(name, metrics.log_loss).mean() for name in results.with_probabilities()}
+    board["log_loss"] = pd.Series(losses, dtype=float)
+    differences = {name: results.difference(reference, name) for name in results.predicted if name != reference}
+    return best_first(board.join(holm_table(differences)))
+
+
+def checked_names(name: str, methods: Sequence[str] | None) -> list[str] | None:
+    """Refuse a name that one of our methods has, and methods that we do not have."""
+    if not isinstance(name, str) or not name.strip():
+        raise InputError(f"The method's name must be some text; got {name!r}.")
+    if name in METHODS:
+        raise InputError(f"The name {name!r} is taken by one of our methods.")
+    if methods is None:
+        return None
+    methods = [methods] if isinstance(methods, str) else list(dict.fromkeys(methods))
+    if unknown := [str(method) for method in methods if method not in METHODS]:
+        raise InputError(f"Unknown methods {', '.join(unknown)}; choose from {', '.join(METHODS)}.")
+    return methods
+
+
+def labelled_table(dataset: Any) -> pd.DataFrame:
+    """A table from `load_dataset` as it is; anything else is loaded by it."""
+    if not isinstance(dataset, pd.DataFrame) or not {"id", "fault", "source", "group"} <= set(dataset):
+        return load_dataset(dataset)
+    # The user may have relabelled `fault`, and then the finer labels no longer apply.
+    finer = dataset.get("fault_detail", dataset["fault"]).where(dataset["fault"] == "T12", dataset["fault"])
+    return dataset.assign(fault_detail=finer).reindex(columns=COLUMNS).reset_index(drop=True)
 
 
 def compare(
-    estimator: Any, dataset: Any = "corpus", methods: Sequence[str] | None = None, name: str = "yours"
+    estimator: Any,
+    dataset: Any = "corpus",
+    methods: Sequence[str] | None = None,
+    name: str = "yours",
+    track: str = "all",
 ) -> pd.DataFrame:
-    """Score a scikit-learn classifier on 5 x 3 grouped folds, and return the leaderboard.
+    """Score a classifier on 5 x 3 grouped folds, and return the leaderboard with it on it.
 
-    The estimator is given a DataFrame of the five gases in ppm, `groups` if its `fit` takes them, and a
-    `random_state` for each fold. On the corpus the folds are the frozen ones and the other `methods` (by
-    default all) are read from store. On any other data (a name, a path, or a table from `load_dataset`)
-    they are fitted; the default is a few quick ones.
+    Parameters
+    ----------
+    estimator : scikit-learn classifier
+        A copy is fitted to each fold. It is given a DataFrame of the five gases in ppm, labels as text, `groups` if
+        any part of it takes them, and the fold's seed in every `random_state`.
+    dataset : str, path or DataFrame
+        On "corpus", the folds are the frozen ones and the other methods' predictions are the stored ones. On anything
+        else that `load_dataset` takes or gives, new folds are drawn and the other methods are fitted to them.
+    methods : list of str, optional
+        The methods to compare with. The default is all of them on the corpus, and a few quick ones on other data.
+    name : str
+        The estimator's name in the table.
+    track : "all" or "faults"
+        "all" includes the normal samples, so a rule answers "normal" below its gate. "faults" has faulty samples
+        only, tells T1 from T2, and runs the rules without their gates. Quote a margin over a rule from "faults".
+
+    Returns
+    -------
+    DataFrame
+        A row for each method, best first. `accuracy` is in per cent, with its 95 % interval from `low` to `high`;
+        then come `macro_f1` and `log_loss`. `difference` is your accuracy minus the row's, in points. Its interval,
+        `difference_low` to `difference_high`, and its `p_value` are adjusted by Holm's method for the number of rows.
+
+    Examples
+    --------
+    >>> from sklearn.dummy import DummyClassifier
+    >>> list(compare(DummyClassifier(), "synthetic", ["rogers"], track="faults").index)
+    ['rogers', 'yours']
     """
-    usable = not isinstance(estimator, type) and all(hasattr(estimator, call) for call in ("predict", "get_params"))
-    if not usable or (hasattr(estimator, "__sklearn_tags__") and (is_clusterer(estimator) or is_regressor(estimator))):
-        raise InputError("compare needs an instance of a scikit-learn classifier, such as RandomForestClassifier().")
-    methods = [methods] if isinstance(methods, str) else methods
-    if unknown := set(methods or ()) - set(METHODS):
-        raise InputError(f"Unknown methods {', '.join(sorted(unknown))}; choose from {', '.join(METHODS)}.")
-    if name in METHODS:
-        raise InputError(f"The name {name!r} is taken by one of our methods.")
-    if not isinstance(dataset, pd.DataFrame):
-        data = load_dataset(dataset)
-    elif lacking := {"id", "fault", "source", "group"} - set(dataset):
-        raise InputError(f"The table lacks {', '.join(sorted(lacking))}; make it with load_dataset.")
+    check_classifier(estimator)
+    methods, data = checked_names(name, methods), labelled_table(dataset)
+    if isinstance(dataset, str) and dataset == "corpus":
+        trials = fold_trials(frozen.frozen_splits(data, track), track)
+        others = stored_tables(trials, methods)
     else:
-        data, dataset = dataset, "The table"
-    if dataset == "corpus":
-        results: Results = stored_results(data, "folds", METHODS if methods is None else methods)
-        results.add(name, evaluate({name: estimator}, results.splits).models[name])
-        return leaderboard(results, name)
-    splits = frozen.as_splits(data, frozen.deal(data))
-    if min(split.train["fault"].nunique() for split in splits) < 2:
-        raise InputError(f"{dataset} needs two classes with at least two separate groups each.")
-    gate = {"gate": bool((data["fault"] == "N").any())}  # Without normal rows, "normal" is never right.
-    chosen = QUICK_BASELINES if methods is None else methods
-    others = {method: get_method(method, **(gate if method in RULES else {})) for method in chosen}
-    board = leaderboard(evaluate({name: estimator, **others}, splits), name)
-    return board.rename_axis(columns="synthetic data") if (data["source"] == "synthetic").any() else board
+        trials = _new_fold_trials(frozen.track_rows(data, track), track)
+        chosen = QUICK_BASELINES if methods is None else methods
+        others = {method: run_trials(get_method(method), trials, method) for method in chosen}
+    results = Predictions(trials, {name: run_trials(estimator, trials, name), **others}).results(track)
+    board = leaderboard(results, name)
+    if (data["source"] == "synthetic").any():
+        return board.rename_axis(columns="synthetic data")
+    return board.rename_axis(columns=GATED) if "N" in results.classes and set(others) & set(RULES) else board
+
+
+def _new_fold_trials(rows: pd.DataFrame, track: str) -> list[Trial]:
+    splits = frozen.as_splits(rows, frozen.draw_folds(rows)) if len(rows) else []
+    if min((split.train["fault"].nunique() for split in splits), default=0) < 2:
+        raise InputError(
+            f'On the track "{track}", the data needs two classes with two separate groups or more in each.'
+        )
+    return fold_trials(splits, track)

@@ -1,64 +1,101 @@
-"""Running the benchmark, storing its predictions, and checking the stored ones."""
+"""Storing each method's predictions, reading them, and checking that the code still gives them."""
 
+import hashlib
 import json
-from importlib.metadata import version
+import shutil
+from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from dga_core._utils.files import BENCHMARK, write_whole
-from dga_core._utils.parallel import parallel_stream
-from dga_core.benchmark.fingerprint import fingerprint
-from dga_core.benchmark.trials import run_trial, trials
+from dga_core.benchmark.frozen import TRACKS
+from dga_core.benchmark.running import TIMES, disagreement, run_trials
+from dga_core.benchmark.trials import Trial, all_trials
+from dga_core.data.corpus import VERSION
 from dga_core.data.datasets import load_dataset
-from dga_core.methods import METHODS
+from dga_core.evaluation.fingerprint import settings_key
+from dga_core.methods import LEARNERS, METHODS, get_method
 
-NETWORKS = ("cnn", "bpnn")
-_TIMES = ["fit_s", "predict_s"]
-
-
-def stored_predictions(method: str, folder: Path = BENCHMARK) -> pd.DataFrame:
-    return pd.read_parquet(folder / f"{method}.parquet")
-
-
-def stored_manifest(folder: Path = BENCHMARK) -> dict[str, dict]:
-    """For each method: its fingerprint, and the median seconds to fit a fold and to predict its test rows."""
-    return json.loads((folder / "manifest.json").read_text())
+# How far a recomputed fold may be from the stored one: the share of labels that differ, and the mean share of
+# probability that moves. On another processor, one rounding difference can change all of a tree or a network.
+CLOSE, AFTER_ROUNDING = (0.005, 0.002), (0.04, 0.04)
+STEADY = ("adaptive-knn", "knn", "rbpnn", "rbf-network", "svm", "fusion-svm")
+# A search may end on a neighbouring setting in one fold, but a change of code shows in all of them.
+ATTEMPTS = 3
 
 
-def run_benchmark(cache: Path, folder: Path = BENCHMARK, methods: tuple[str, ...] = METHODS) -> int:
-    """Run every trial that `cache` lacks, then store all predictions in `folder`. Returns how many ran."""
-    corpus = load_dataset("corpus")
-    planned, keys = trials(corpus), {method: fingerprint(method, corpus) for method in methods}
-    libraries = "-".join(version(name) for name in ("numpy", "scipy", "scikit-learn", "torch"))
-    files = {(m, name): cache / libraries / f"{m}-{keys[m]}" / f"{name}.parquet" for m in methods for name in planned}
-    missing = [job for job, path in files.items() if not path.exists()]
-    tasks = [(method, planned[name]) for method, name in missing]
-    for predictions, job in zip(parallel_stream(run_trial, tasks, "benchmark"), missing):
-        write_whole(files[job], predictions.to_parquet())
-    manifest = {}
-    for method in methods:
-        table = pd.concat([pd.read_parquet(files[method, name]) for name in planned], ignore_index=True)
-        seconds = table[table["protocol"] == "folds"][_TIMES].median()
-        manifest[method] = {
-            "fingerprint": keys[method],
-            **{name: float(f"{s:.2g}") for name, s in seconds.items()},
-        }
-        write_whole(folder / f"{method}.parquet", table.drop(columns=_TIMES).to_parquet(compression="zstd"))
-    write_whole(folder / "manifest.json", json.dumps(manifest, indent=1) + "\n")
-    return len(missing)
+def stored_manifest(folder: Path = BENCHMARK) -> dict[str, Any]:
+    """The corpus's version, and each method's keys and median CPU seconds to fit a fold and predict its test rows."""
+    path = folder / "manifest.json"
+    return json.loads(path.read_text(encoding="utf-8")) if path.exists() else {"corpus_version": VERSION, "methods": {}}
 
 
-def check_benchmark(folder: Path = BENCHMARK, methods: tuple[str, ...] = METHODS) -> list[str]:
-    """Recompute one fold of each method. A network may differ on 5 % of the rows, anything else on 0.5 %."""
-    corpus, manifest = load_dataset("corpus"), stored_manifest(folder)
-    stale = [method for method in methods if manifest[method]["fingerprint"] != fingerprint(method, corpus)]
-    problems = [f"{method}: its code or data changed since it was stored; run `make benchmark`" for method in stale]
-    planned = trials(corpus)
-    tasks = [(method, planned[f"fold-{i % 15}"]) for i, method in enumerate(methods)]
-    for fresh, method in zip(parallel_stream(run_trial, tasks, "recomputing"), methods):
-        both = fresh.merge(stored_predictions(method, folder), "left", on=["protocol", "split", "id"])
-        changed = (both["predicted_x"] != both["predicted_y"]).mean()
-        if changed > (0.05 if method in NETWORKS else 0.005):
-            problems.append(f"{method}: {changed:.1%} of the recomputed predictions differ from the stored ones")
-    return problems
+def stored_predictions(method: str, trials: Sequence[Trial], folder: Path = BENCHMARK) -> pd.DataFrame | None:
+    """A method's predictions for these trials, or None if they are not stored for exactly these rows."""
+    if not (path := folder / f"{method}.parquet").exists():
+        return None
+    table = pd.read_parquet(path)
+    wanted = [(trial.name, protocol, trial.key(protocol)) for trial in trials for protocol in trial.tests]
+    table = table[pd.MultiIndex.from_frame(table[["trial", "protocol", "rows_key"]]).isin(wanted)]
+    return table if len(table) == sum(len(rows) for trial in trials for rows in trial.tests.values()) else None
+
+
+def run_benchmark(cache: Path, methods: Sequence[str] = METHODS, folder: Path = BENCHMARK) -> Iterator[str]:
+    """Run and store each method in turn, and yield its name. An interrupted run resumes from `cache`."""
+    estimators = {method: get_method(method) for method in methods}
+    trials = all_trials(load_dataset("corpus"))
+    for method, estimator in estimators.items():
+        table = run_trials(estimator, trials, method, cache / method)
+        seconds = table.loc[table["trial"].str.startswith("all-fold") & (table["protocol"] == "folds"), TIMES].median()
+        content = table.drop(columns=TIMES).to_parquet(compression="zstd", compression_level=19)
+        entries = stored_manifest(folder)["methods"]
+        entries[method] = {"settings_key": settings_key(estimator), "sha256": hashlib.sha256(content).hexdigest()}
+        entries[method] |= {name: float(f"{value:.2g}") for name, value in seconds.items()}
+        write_whole(folder / f"{method}.parquet", content)
+        manifest = {"corpus_version": VERSION, "methods": dict(sorted(entries.items()))}
+        write_whole(folder / "manifest.json", json.dumps(manifest, indent=1) + "\n")
+        yield method
+    for method in estimators:
+        shutil.rmtree(cache / method)
+
+
+def check_benchmark(methods: Sequence[str] = METHODS, folder: Path = BENCHMARK) -> list[str]:
+    """What is wrong with the stored predictions. Settings and rows are compared by key, and code by running it."""
+    trials = all_trials(load_dataset("corpus"))
+    problems = {method: _problem(method, trials, folder) for method in methods}
+    return [
+        f"data/benchmark/{method}.parquet {problem}; run `python -m tools.benchmark {method}`"
+        for method, problem in problems.items()
+        if problem
+    ]
+
+
+def _problem(method: str, trials: list[Trial], folder: Path) -> str | None:
+    entry, path = stored_manifest(folder)["methods"].get(method), folder / f"{method}.parquet"
+    if entry is None or not path.exists():
+        return "is not stored yet"
+    if entry["sha256"] != hashlib.sha256(path.read_bytes()).hexdigest():
+        return "is not the file that the manifest lists"
+    if entry["settings_key"] != settings_key(get_method(method)):
+        return "was stored with other settings"
+    if (stored := stored_predictions(method, trials, folder)) is None:
+        return "was stored for other rows or folds"
+
+    def drift(chosen: list[Trial]) -> tuple[float, float]:
+        names = [trial.name for trial in chosen]
+        earlier = pd.concat([stored[stored["trial"] == name] for name in names])
+        return disagreement(earlier, run_trials(get_method(method), chosen, f"checking {method}"))
+
+    folds = [[trial for trial in trials if trial.track == track and "folds" in trial.tests] for track in TRACKS]
+    if method in LEARNERS:
+        limits = CLOSE if method in STEADY else AFTER_ROUNDING
+        attempts = [[trial] for trial in folds[0][:ATTEMPTS]]
+    else:  # A rule costs nothing and has no rounding to forgive, so it is checked on every row, gated and not.
+        limits = (0, 0)
+        attempts = [[trial for track in folds for trial in track if "error-5" in trial.tests]]
+    for labels, probability in map(drift, attempts):
+        if labels <= limits[0] and probability <= limits[1]:
+            return None
+    return f"differs from what the code now gives, in {labels:.1%} of labels and {probability:.1%} of probability"

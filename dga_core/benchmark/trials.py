@@ -1,66 +1,113 @@
-"""The benchmark's trials: one fit each, and the sets of rows that it is then asked about."""
+"""The benchmark's protocols, as trials. A trial is one fit, and the sets of rows that the fitted model predicts."""
 
-import time
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from dga_core.benchmark.frozen import N_FOLDS, conflicting_samples, frozen_splits
-from dga_core.evaluation.fitting import answers, fit_one, probabilities
-from dga_core.evaluation.splits import Split, fewer_groups, unseen_sources
-from dga_core.methods import get_method
-from dga_core.vocabulary import FAULTS, GASES
+from dga_core.benchmark.frozen import N_FOLDS, TRACKS, conflicting_samples, frozen_splits, track_rows
+from dga_core.data.corpus import linked_to
+from dga_core.data.datasets import load_dataset
+from dga_core.evaluation.fingerprint import digest, rows_key
+from dga_core.evaluation.splits import Split, faults_only, fewer_groups, unseen_sources
+from dga_core.vocabulary import GASES, in_order
 
 ERROR_PERCENTS = (5, 10, 20)
 TRAINING_PERCENTS = (10, 25, 50)
-PROBABILITIES = [f"p_{fault}" for fault in FAULTS]
+TYPING, DETECTION = "ufpa-typing", "ufpa-detection"
+BLOCK_ROWS, FEWEST_BLOCKS = 50, 30
 
 
 @dataclass(frozen=True)
 class Trial:
-    split: str
+    """One fit of a method.
+
+    Attributes
+    ----------
+    name : str
+        Such as "faults-fold-03".
+    track : str
+    train : DataFrame
+    seed : int
+    tests : dict
+        The test rows of each protocol that uses this fit.
+    classes : list of str
+        The labels of the training and test rows.
+    """
+
+    name: str
+    track: str
     train: pd.DataFrame
     seed: int
-    tests: dict[str, pd.DataFrame]  # By protocol.
+    tests: dict[str, pd.DataFrame]
+    classes: list[str]
+
+    def key(self, protocol: str) -> str:
+        """Changes with the seed, the training rows, and the rows that this protocol tests."""
+        # The last digits of a random error differ between platforms, so those rows are known by their originals.
+        test = self.tests["folds" if protocol.startswith("error") else protocol]
+        return digest(self.seed, self._training_key, rows_key(test))
+
+    @cached_property
+    def _training_key(self) -> str:
+        return rows_key(self.train)
+
+
+def trial_of(name: str, track: str, protocol: str, split: Split) -> Trial:
+    classes = in_order([*split.train["fault"].unique(), *split.test["fault"].unique()])
+    return Trial(name, track, split.train, split.seed, {protocol: split.test}, classes)
 
 
 def with_measurement_error(rows: pd.DataFrame, percent: float, seed: int) -> pd.DataFrame:
-    """Each gas off by its own log-normal factor, with a standard deviation of about `percent`."""
+    """Each gas times its own log-normal factor, which has a standard deviation of about `percent`."""
     factors = np.random.default_rng(seed).lognormal(0, percent / 100, (len(rows), len(GASES)))
     return rows.assign(**{gas: rows[gas] * factor for gas, factor in zip(GASES, factors.T)})
 
 
-def trials(corpus: pd.DataFrame) -> dict[str, Trial]:
-    """Measurement error and the learning curve use the first repeat's five folds."""
-
-    def plain(name: object, protocol: str, split: Split) -> Trial:
-        return Trial(str(name), split.train, split.seed, {protocol: split.test})
-
-    found = {f"unseen-{source}": plain(source, "unseen", split) for source, split in unseen_sources(corpus).items()}
-    for i, (split, conflicts) in enumerate(zip(frozen_splits(corpus), conflicting_samples())):
-        found[f"fold-{i}"] = trial = plain(i, "folds", split)
-        trial.tests["conflicts"] = conflicts
-        if i < N_FOLDS:
-            trial.tests.update({f"error-{e}": with_measurement_error(split.test, e, i) for e in ERROR_PERCENTS})
-            for share in TRAINING_PERCENTS:
-                found[f"size-{share}-{i}"] = plain(i, f"size-{share}", fewer_groups(split, share / 100))
-    return found
+def fold_trials(splits: list[Split], track: str) -> list[Trial]:
+    return [trial_of(f"{track}-fold-{number:02d}", track, "folds", split) for number, split in enumerate(splits)]
 
 
-def run_trial(method: str, trial: Trial) -> pd.DataFrame:
-    """A row for each prediction, by id and without gases, with the seconds that the fit and that call took."""
-    estimator, start = get_method(method), time.perf_counter()
-    model = fit_one(estimator, trial.train, trial.seed)
-    fit_s, parts = time.perf_counter() - start, []
-    for protocol, rows in trial.tests.items():
-        start = time.perf_counter()
-        part = pd.DataFrame({"protocol": protocol, "split": trial.split, "id": rows["id"]})
-        part = part.assign(predicted=answers(model, rows, FAULTS), predict_s=time.perf_counter() - start)
-        if protocol in ("folds", "unseen") and hasattr(model, "predict_proba"):
-            p = probabilities(model, rows, list(FAULTS))
-            part[PROBABILITIES] = p.round(4)
-            if hasattr(model[-1], "prediction_sets"):
-                part["candidates"] = [" ".join(np.array(FAULTS)[row]) for row in model[-1].prediction_sets(p)]
-        parts.append(part)
-    return pd.concat(parts, ignore_index=True).assign(fit_s=fit_s)
+def track_trials(corpus: pd.DataFrame, track: str) -> list[Trial]:
+    """Every protocol of one track. Measurement error and the learning curve use the first repeat's five folds."""
+    splits = frozen_splits(corpus, track)
+    trials = fold_trials(splits, track)
+    if track == "all":
+        for trial, conflicts in zip(trials, conflicting_samples()):
+            trial.tests["conflicts"] = conflicts
+    for number, split in enumerate(splits[:N_FOLDS]):
+        for percent in ERROR_PERCENTS:
+            trials[number].tests[f"error-{percent}"] = with_measurement_error(split.test, percent, split.seed)
+        for percent in TRAINING_PERCENTS:
+            smaller = fewer_groups(split, percent / 100)
+            trials.append(trial_of(f"{track}-size-{percent}-fold-{number:02d}", track, f"size-{percent}", smaller))
+    rows = track_rows(corpus, track)
+    for source, split in unseen_sources(corpus).items():
+        train, test = (rows[rows["id"].isin(part["id"])] for part in (split.train, split.test))
+        trials.append(trial_of(f"{track}-unseen-{source}", track, "unseen", Split(train, test, split.seed)))
+    return trials
+
+
+def new_rows(table: pd.DataFrame, corpus: pd.DataFrame) -> pd.DataFrame:
+    """The rows that do not resemble any row of the corpus, with blocks of consecutive rows as their groups.
+
+    Files often list a transformer's samples one after another without naming it, so neighbours are not independent.
+    A small file gets shorter blocks. Each of the table's own groups stays whole, in the block of its first row.
+    """
+    rows = table[~linked_to(table, corpus)].reset_index(drop=True)
+    block = rows.index.to_series() // np.clip(len(rows) // FEWEST_BLOCKS, 1, BLOCK_ROWS)
+    return rows.assign(group=block.groupby(rows["group"]).transform("first"))
+
+
+def ufpa_trials(corpus: pd.DataFrame) -> list[Trial]:
+    """The outside test. Typing asks which fault a faulty sample has, and detection asks whether it has one."""
+    rows = new_rows(load_dataset("ufpa"), corpus)
+    return [
+        trial_of(TYPING, TYPING, "ufpa", Split(faults_only(corpus), faults_only(rows), 0)),
+        trial_of(DETECTION, DETECTION, "ufpa", Split(corpus, rows, 0)),
+    ]
+
+
+def all_trials(corpus: pd.DataFrame) -> list[Trial]:
+    return [trial for track in TRACKS for trial in track_trials(corpus, track)] + ufpa_trials(corpus)

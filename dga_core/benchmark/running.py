@@ -1,0 +1,102 @@
+"""Running an estimator through trials, in parallel, and resuming after an interruption."""
+
+import time
+from collections.abc import Iterable
+from itertools import compress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone, is_clusterer, is_regressor
+
+from dga_core._utils.errors import InputError
+from dga_core._utils.files import write_whole
+from dga_core._utils.parallel import parallel_stream
+from dga_core.benchmark.trials import Trial
+from dga_core.evaluation import fitting
+from dga_core.evaluation.fingerprint import code_key, digest, settings_key
+from dga_core.models.rule import Rule
+
+KEY = ["trial", "protocol", "id"]  # These three name a prediction.
+TIMES = ["fit_cpu_s", "predict_cpu_s"]
+WITH_PROBABILITIES = ("folds", "unseen", "ufpa")  # The other protocols keep labels only, which keeps the files small.
+DECIMALS = 4
+
+
+def probability_columns(classes: Iterable[str]) -> list[str]:
+    return [f"p_{label}" for label in classes]
+
+
+def check_classifier(estimator: Any) -> None:
+    has_calls = all(hasattr(estimator, call) for call in ("fit", "predict", "get_params"))
+    usable = has_calls and not isinstance(estimator, type)
+    if not usable or (hasattr(estimator, "__sklearn_tags__") and (is_clusterer(estimator) or is_regressor(estimator))):
+        raise InputError("Give an instance of a scikit-learn classifier, such as RandomForestClassifier().")
+
+
+def _job(estimator: Any, trial: Trial) -> fitting.Job:
+    if isinstance(fitting.last_step(estimator), Rule) and "N" not in trial.classes:
+        estimator = clone(estimator)
+        fitting.last_step(estimator).set_params(gate=False)  # Where every sample is faulty, "normal" is never right.
+    return estimator, trial.train, trial.seed
+
+
+def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
+    rows, start = trial.tests[protocol], time.process_time()
+    predicted = fitting.answers(model, rows, trial.classes)
+    columns = {"id": rows["id"].to_numpy(), "predicted": predicted, "predict_cpu_s": time.process_time() - start}
+    if protocol in WITH_PROBABILITIES and hasattr(model, "predict_proba"):
+        p = pd.DataFrame(fitting.probabilities(model, rows, trial.classes), columns=trial.classes)
+        columns |= dict(zip(probability_columns(trial.classes), p.to_numpy().round(DECIMALS).T))
+        if hasattr(fitting.last_step(model), "prediction_sets"):
+            sets = fitting.last_step(model).prediction_sets(p[list(model.classes_)].to_numpy())
+            columns["candidates"] = [" ".join(compress(model.classes_, members)) for members in sets]
+    return pd.DataFrame({"trial": trial.name, "protocol": protocol, **columns, "rows_key": trial.key(protocol)})
+
+
+def _run_batch(estimator: Any, trials: list[Trial]) -> pd.DataFrame:
+    """Networks that are trained together share their time equally."""
+    start = time.process_time()
+    models = fitting.fit_batch([_job(estimator, trial) for trial in trials])
+    seconds = (time.process_time() - start) / len(trials)
+    parts = [_predictions(model, trial, protocol) for model, trial in zip(models, trials) for protocol in trial.tests]
+    return pd.concat(parts, ignore_index=True).assign(fit_cpu_s=seconds)
+
+
+def run_trials(estimator: Any, trials: list[Trial], label: str, cache: Path | None = None) -> pd.DataFrame:
+    """A row for each prediction, by id and without gases. `label` names the progress bar.
+
+    Finished fits are kept in `cache`, under the estimator's settings, the rows and the version of our code. A user's
+    own code may have changed unseen, so one of them is fitted again, and they are used only if it agrees.
+    """
+    batches = [[trials[i] for i in batch] for batch in fitting.batches([_job(estimator, trial) for trial in trials])]
+    done: dict[int, pd.DataFrame] = {}
+    if cache:
+        method = (code_key(), settings_key(estimator))
+        keys = [[(trial.name, name, trial.key(name)) for trial in batch for name in trial.tests] for batch in batches]
+        files = [cache / f"{digest(method, key)}.parquet" for key in keys]
+        done = {number: pd.read_parquet(path) for number, path in enumerate(files) if path.exists()}
+        if done and not _same(done[min(done)], *parallel_stream(_run_batch, [(estimator, batches[min(done)])], label)):
+            for number in done:
+                files[number].unlink()
+            done = {}
+    missing = [number for number in range(len(batches)) if number not in done]
+    for table, number in zip(parallel_stream(_run_batch, [(estimator, batches[i]) for i in missing], label), missing):
+        done[number] = table
+        if cache:
+            write_whole(files[number], table.to_parquet())
+    return pd.concat([done[number] for number in sorted(done)], ignore_index=True)
+
+
+def disagreement(first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, float]:
+    """For two tables of the same rows: the share of labels that differ, and the mean share of probability moved."""
+    p, q = (table.filter(regex="^p_").dropna(how="all").dropna(how="all", axis=1) for table in (first, second))
+    labels = float(np.mean(first["predicted"].to_numpy() != second["predicted"].to_numpy()))
+    if p.shape != q.shape or set(p) != set(q):
+        return labels, 1.0
+    return labels, float(np.nansum(np.abs(p.to_numpy() - q[p.columns].to_numpy())) / 2 / max(len(p), 1))
+
+
+def _same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
+    return max(disagreement(first, second)) < 10**-DECIMALS
