@@ -44,7 +44,12 @@ LEARNERS = {
     "woa-svm": Learner("woa_svm.BoostedSVMTree", "log", "04_woa_adaboost_svm"),
     "rbpnn": Learner("rbpnn.RBPNN", "ratios", "05_rbpnn"),
     # Partial discharge is no milder arc: its gases make it a family of its own.
-    "ensemble": Learner("ensemble.FamilyEnsemble", "rules", settings={"families": {**FAMILIES, "PD": "PD"}}),
+    # The first 20 of its features are those of "all", and the first five are the log gases.
+    "ensemble": Learner(
+        "ensemble.FamilyEnsemble",
+        "rules",
+        settings={"families": {**FAMILIES, "PD": "PD"}, "n_tree_inputs": 20, "n_screen_inputs": 5},
+    ),
     "svm": Learner("svm.PairwiseSVM", "log"),
     "knn": Learner("baselines.KNN", "log-max"),
     "bpnn": Learner("baselines.BPNN", "log"),

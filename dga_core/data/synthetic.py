@@ -28,7 +28,7 @@ def fit_gaussians(corpus: pd.DataFrame) -> dict[str, dict[str, Any]]:
 
 
 def _gaussians() -> dict[str, dict[str, Any]]:
-    return json.loads(PARAMETERS.read_text())
+    return json.loads(PARAMETERS.read_text(encoding="utf-8"))
 
 
 def synthetic_rows(n_rows: int = 600, seed: int = 0) -> pd.DataFrame:
@@ -42,12 +42,3 @@ def synthetic_rows(n_rows: int = 600, seed: int = 0) -> pd.DataFrame:
     rows = pd.DataFrame(np.expm1(logs.clip(0)).round(1), columns=list(GASES))
     rows.insert(0, "id", "synthetic-" + rows.index.astype(str).str.zfill(4))
     return rows.assign(fault_detail=state, source="synthetic")
-
-
-def strangeness(ppm: np.ndarray) -> np.ndarray:
-    """Each sample's Mahalanobis distance from the nearest state of the corpus."""
-    logs, distances = np.log1p(ppm), []
-    for gaussian in _gaussians().values():
-        offset = logs - gaussian["mean"]
-        distances.append((offset @ np.linalg.inv(gaussian["covariance"]) * offset).sum(axis=1))
-    return np.sqrt(np.min(distances, axis=0))

@@ -1,20 +1,33 @@
-"""Sums of randomised trees, kept as plain arrays so that they can be saved without pickle."""
+"""Decision trees as plain arrays, which can be saved without pickle and evaluated with NumPy alone."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.tree import ExtraTreeRegressor
-from sklearn.tree._tree import NODE_DTYPE, Tree
+from sklearn.ensemble import ExtraTreesClassifier
 
-FIELDS = ("sizes", "left", "right", "feature", "threshold", "value")
+from dga_core.models.base import in_blocks
+
+_STEPS_BETWEEN_CHECKS = 5  # Looking for finished walks costs more than letting them wait at their leaves.
 
 
 @dataclass
-class TreeSum:
-    """Trees laid end to end, an entry a node. A row's output is the sum of its leaves' values."""
+class Forest:
+    """Trees laid end to end. A row's class probabilities are the sum of the values of its leaves.
+
+    Attributes
+    ----------
+    sizes : ndarray of shape (n_trees,)
+        The number of nodes in each tree. Every other array has one entry per node.
+    left, right : ndarray
+        The positions of a node's children within its tree, or -1 at a leaf.
+    feature, threshold : ndarray
+        A row goes left if its value of the feature is at most the threshold.
+    value : ndarray of shape (n_nodes, n_classes)
+        What a leaf adds to each class.
+    """
 
     sizes: np.ndarray
     left: np.ndarray
@@ -24,69 +37,67 @@ class TreeSum:
     value: np.ndarray
 
     @classmethod
-    def of(cls, trees: list[Any], values: list[np.ndarray]) -> Self:
-        def joined(name: str, dtype: type) -> np.ndarray:
-            return np.concatenate([getattr(tree, name) for tree in trees]).astype(dtype)
-
-        left = joined("children_left", np.int32)
-        return cls(
-            np.array([tree.node_count for tree in trees]),
-            left,
-            joined("children_right", np.int32),
-            joined("feature", np.int32),
-            joined("threshold", np.float32),
-            (np.concatenate(values) * (left < 0)[:, None]).astype(np.float32),
+    def of(cls, fitted: ExtraTreesClassifier) -> Self:
+        """Copy the trees of a fitted scikit-learn forest."""
+        trees = [estimator.tree_ for estimator in fitted.estimators_]
+        left, right, feature, exact, value = (
+            np.concatenate([getattr(tree, name) for tree in trees])
+            for name in ("children_left", "children_right", "feature", "threshold", "value")
         )
+        # Inputs are single precision, so a threshold that is rounded down splits them exactly as before.
+        threshold = exact.astype(np.float32)
+        threshold = np.where(threshold > exact, np.nextafter(threshold, np.float32(-np.inf)), threshold)
+        value = value[:, 0] * (left < 0)[:, None] / len(trees)
+        sizes = np.array([tree.node_count for tree in trees])
+        return cls(sizes, *np.array([left, right, feature], dtype=np.int32), threshold, value.astype(np.float32))
+
+    def is_sound(self, n_inputs: int) -> bool:
+        """Whether the arrays describe trees in which every walk ends at a leaf."""
+        per_node = (self.left, self.right, self.feature, self.threshold)
+        if self.sizes.min() < 1 or {*(part.shape for part in per_node), self.value.shape[:-1]} != {(self.sizes.sum(),)}:
+            return False
+        size, root = np.repeat(self.sizes, self.sizes), np.repeat(self._roots, self.sizes)
+        children, position = np.array([self.left, self.right]), np.arange(len(size)) - root
+        leads_on = ((position < children) & (children < size)).all(axis=0)
+        return bool(((self.left < 0) | (leads_on & (self.feature >= 0) & (self.feature < n_inputs))).all())
 
     @cached_property
-    def _walkers(self) -> list[tuple[Any, np.ndarray]]:
-        """scikit-learn's compiled trees, rebuilt from the arrays, each with its nodes' values."""
-        nodes = np.zeros(len(self.left), dtype=NODE_DTYPE)
-        nodes["left_child"], nodes["right_child"] = self.left, self.right
-        nodes["feature"], nodes["threshold"] = self.feature, self.threshold
-        walkers, ends = [], self.sizes.cumsum()[:-1]
-        for part, value in zip(np.split(nodes, ends), np.split(self.value, ends)):
-            tree, n = Tree(1, np.ones(1, dtype=np.intp), 1), len(part)
-            tree.__setstate__({"max_depth": n, "node_count": n, "nodes": part, "values": np.zeros((n, 1, 1))})
-            walkers.append((tree, value))
-        return walkers
+    def _roots(self) -> np.ndarray:
+        return self.sizes.cumsum() - self.sizes
+
+    @cached_property
+    def _steps(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each node's feature, whether it has children, and at 2 * node and 2 * node + 1 where it leads."""
+        inner = self.left >= 0
+        children = np.column_stack([self.left, self.right]) + np.repeat(self._roots, self.sizes)[:, None]
+        children = np.where(inner[:, None], children, np.arange(len(inner))[:, None])  # A leaf leads to itself.
+        return np.where(inner, self.feature, 0).astype(np.intp), inner, children.ravel().astype(np.intp)
+
+    def leaves(self, X: np.ndarray) -> np.ndarray:
+        """The leaf that each row reaches in each tree, as (n_trees, n_rows). All the walks advance together."""
+        feature, inner, children = self._steps
+        cells = X.astype(np.float32).ravel()
+        node = np.repeat(self._roots, len(X))
+        row_start = np.tile(np.arange(len(X)) * X.shape[1], len(self.sizes))
+        reached, walking = np.empty_like(node), np.arange(len(node))
+        while len(node):
+            for _ in range(_STEPS_BETWEEN_CHECKS):
+                goes_right = cells.take(row_start + feature.take(node)) > self.threshold.take(node)
+                node = children.take(node + node + goes_right)
+            reached[walking] = node
+            unfinished = np.flatnonzero(inner.take(node))
+            node, row_start, walking = node.take(unfinished), row_start.take(unfinished), walking.take(unfinished)
+        return reached.reshape(len(self.sizes), len(X))
 
     def __call__(self, X: np.ndarray) -> np.ndarray:
-        """`X` is float32."""
-        total = np.zeros((len(X), self.value.shape[1]), dtype=np.float32)
-        for tree, value in self._walkers:
-            total += value.take(tree.apply(X), axis=0)
-        return total.astype(float)
+        def total(rows: np.ndarray) -> np.ndarray:
+            return self.value.take(self.leaves(rows), axis=0).sum(axis=0)
 
-    def like_rows_together(self, X: np.ndarray) -> np.ndarray:
-        """An order of the rows in which neighbours take the same branches, which the processor can foresee."""
-        return np.lexsort([tree.apply(X) for tree, _ in self._walkers[:2]])
+        return in_blocks(total, X, width=4 * len(self.sizes)).astype(float)
 
 
-def _tree(X: np.ndarray, targets: np.ndarray, rng: np.random.Generator, **shape: int) -> Any:
-    tree = ExtraTreeRegressor(max_features=0.4, random_state=np.random.RandomState(rng.bit_generator), **shape)
-    return tree.fit(X, np.ascontiguousarray(targets), check_input=False).tree_
+class BoostedForest(Forest):
+    """Trees whose leaves add up to logits. Only models that were saved in format 1 contain them."""
 
-
-def extra_trees(X: np.ndarray, one_hot: np.ndarray, n_trees: int, rng: np.random.Generator) -> TreeSum:
-    """Deep trees whose sum is a probability. No leaf stands for a single row."""
-    trees = [_tree(X, one_hot, rng, min_samples_leaf=2) for _ in range(n_trees)]
-    return TreeSum.of(trees, [tree.value[:, :, 0] / n_trees for tree in trees])
-
-
-def boosted_trees(X: np.ndarray, one_hot: np.ndarray, n_trees: int, rng: np.random.Generator) -> TreeSum:
-    """Small trees whose sum is a logit, by Newton boosting on 80 % of the rows at a time."""
-    prior, n_classes = np.log(one_hot.mean(axis=0)), one_hot.shape[1]
-    logits, trees, values = np.tile(prior, (len(X), 1)), [], []
-    for _ in range(n_trees):
-        rows = rng.permutation(len(X))[: -(-4 * len(X) // 5)]
-        p = softmax(logits[rows], axis=1)
-        trees.append(_tree(X[rows], one_hot[rows] - p, rng, min_samples_leaf=4, max_leaf_nodes=48))
-        leaf = trees[-1].apply(X)
-        slope, curvature = (
-            np.column_stack([np.bincount(leaf[rows], column, trees[-1].node_count) for column in table.T])
-            for table in (one_hot[rows] - p, p * (1 - p))
-        )
-        values.append(0.05 * (1 - 1 / n_classes) * slope / (curvature + 1))
-        logits += values[-1][leaf]
-    return TreeSum.of(trees, [values[0] + prior, *values[1:]])
+    def __call__(self, X: np.ndarray) -> np.ndarray:
+        return softmax(super().__call__(X), axis=1)
