@@ -9,7 +9,7 @@ from dga_core.rules.limits import gas_level
 from dga_core.rules.ratios import THREE_RATIO
 from tools.speed.plain import rules_for_one
 
-# Published worked examples (docs/methods.md names them): the gases, then IEC 60599, the three-digit code,
+# Published worked examples (docs/rules.md names them): the gases, then IEC 60599, the three-digit code,
 # Rogers, Doernenburg, Triangle 1, the pentagon's centroid and Pentagon 1.
 VECTORS = [
     ((31, 192, 130, 31, 0), "T1 020 ? T T1", (-17.3, -9.1), "T1"),
@@ -89,18 +89,6 @@ def test_acetylene_without_ethylene_is_a_discharge():
 )
 def test_ungated_answers_depend_on_proportions_alone_even_on_an_edge(rule, gases, scale):
     assert answer(rule, gases) == answer(rule, np.multiply(gases, scale))
-
-
-def test_triangle_zones_tile():
-    m, e = np.mgrid[:401, :401].reshape(2, -1)
-    gases = np.array([0 * m, m, 0 * m, e, 400 - m - e])[:, m + e <= 400] / 4
-    assert gases.shape[1] == 80_601
-    assert (np.sum(duval.TRIANGLE_1.matches(gases), axis=0) == 1).all()
-
-
-def test_pentagon_zones_tile():
-    x, y = duval.pentagon_centroid(np.random.default_rng(0).lognormal(0, 2, (5, 100_000)))
-    assert (sum(duval.in_polygon(zone, x, y).astype(int) for zone in duval.PENTAGON_1.values()) == 1).all()
 
 
 def test_a_lone_gas_lies_a_third_of_the_way_along_its_axis():

@@ -1,6 +1,7 @@
 """The conventional interpretation rules. Limits follow public transcriptions of the standards."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,13 @@ RULES: dict[str, tuple[Any, Any]] = {
     "rogers": (ratios.ROGERS.classify, limits.above_l1),
     "doernenburg": (ratios.DOERNENBURG.classify, limits.above_l1),
     "duval-triangle-1": (duval.TRIANGLE_1.classify, limits.above_typical_values),
-    "duval-pentagon-1": (duval.pentagon_1, limits.above_typical_values),
+    "duval-pentagon-1": (duval.pentagon, limits.above_typical_values),
+}
+# name: (the classifier, the rule that it refines, and the answers of that rule after which it may be used)
+SUBTYPE_RULES: dict[str, tuple[Any, str, tuple[str, ...]]] = {
+    "duval-triangle-4": (duval.TRIANGLE_4.classify, "duval-triangle-1", ("PD", "T1", "T2")),
+    "duval-triangle-5": (duval.TRIANGLE_5.classify, "duval-triangle-1", ("T2", "T3")),
+    "duval-pentagon-2": (partial(duval.pentagon, number=2), "duval-pentagon-1", ("T1", "T2", "T3")),
 }
 _BLOCK = 32_768  # Rows whose temporaries stay in the processor's cache.
 
@@ -32,8 +39,26 @@ def _classify(name: str, gases: np.ndarray, gate: bool, options: dict[str, Any])
 
 
 def apply_rules(samples: Any, names: Iterable[str] = RULES, gate: bool = True, **options: Any) -> dict[str, np.ndarray]:
-    """Each rule's own code for each sample: "?" for no diagnosis, and N below its gate unless `gate=False`.
+    """Run several of the seven conventional rules in one pass.
 
+    Parameters
+    ----------
+    samples : DataFrame or array of shape (n, 5)
+        The five gases in ppm.
+    names : iterable of str
+        The rules to run, from `RULES`. The default is all seven.
+    gate : bool
+        Whether a rule answers N when no gas exceeds its minimum concentrations.
+    **options
+        A rule's own option, such as `edition` or `literal_t1`.
+
+    Returns
+    -------
+    dict
+        For each rule, an array of its own codes. "?" means that the rule gives no diagnosis.
+
+    Examples
+    --------
     >>> apply_rules([[1570, 1110, 175, 1780, 1830], [8, 2, 1, 1, 0]])["three-ratio"].tolist()
     ['D2', 'N']
     """
@@ -44,3 +69,35 @@ def apply_rules(samples: Any, names: Iterable[str] = RULES, gate: bool = True, *
         for name in index:
             index[name][start : start + _BLOCK], codes[name] = _classify(name, gases, gate, options)
     return {name: np.array(codes[name], dtype=object)[index[name]] for name in index}
+
+
+def apply_subtype_rules(samples: Any, answers: Mapping[str, np.ndarray] | None = None) -> dict[str, np.ndarray]:
+    """Refine the answers of Duval's triangle 1 and pentagon 1 with triangles 4 and 5 and pentagon 2.
+
+    Parameters
+    ----------
+    samples : DataFrame or array of shape (n, 5)
+        The five gases in ppm.
+    answers : dict, optional
+        What `apply_rules` gave for these samples. By default it is computed, with the gates on.
+
+    Returns
+    -------
+    dict
+        For each diagram, an array of its zones. It holds "" where the standard does not allow that diagram.
+
+    Examples
+    --------
+    >>> {name: zones[0] for name, zones in apply_subtype_rules([[29, 204, 264, 17, 0]]).items()}
+    {'duval-triangle-4': 'O', 'duval-triangle-5': '', 'duval-pentagon-2': 'O'}
+    """
+    ppm = gas_array(samples)
+    answers = answers or apply_rules(ppm, {parent for _, parent, _ in SUBTYPE_RULES.values()})
+    zones = {}
+    for name, (classify, parent, after) in SUBTYPE_RULES.items():
+        allowed = np.logical_or.reduce([answers[parent] == code for code in after])
+        with np.errstate(divide="ignore", invalid="ignore"):
+            index, codes = classify(np.ascontiguousarray(ppm[allowed].T))
+        zones[name] = np.full(len(ppm), "", dtype=object)
+        zones[name][allowed] = np.array(codes, dtype=object)[index]
+    return zones
