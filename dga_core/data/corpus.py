@@ -1,13 +1,9 @@
 """The recipe that turns published rows into distinct, grouped samples."""
 
-from itertools import combinations
-
 import numpy as np
 import pandas as pd
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
-from scipy.spatial import KDTree
 
+from dga_core.data.grouping import group_numbers
 from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
 
 VERSION = 2  # Scores from different versions of the recipe cannot be compared.
@@ -55,27 +51,6 @@ def distinct_samples(rows: pd.DataFrame) -> pd.DataFrame:
         sources=samples["source"].transform(lambda names: " ".join(dict.fromkeys(names))),
         conflict=samples["fault"].transform("nunique") > 1,
     )[samples.cumcount() == 0]
-
-
-def group_numbers(ppm: np.ndarray, units: np.ndarray | None = None) -> np.ndarray:
-    """A number for each row, shared by rows that look like copies or come from one transformer.
-
-    Copies differ by rounding, by exchanged gases (alike once sorted) or by one mistyped gas.
-    """
-    # Exact repeats are folded first: their pairs would grow with the square of their count.
-    logs, row_of = np.unique(np.log1p(ppm.clip(0)), axis=0, return_inverse=True)
-    links = [KDTree(np.sort(logs, axis=1)).query_pairs(0.05, p=np.inf, output_type="ndarray")]
-    for four in combinations(range(len(GASES)), 4):
-        telling = np.flatnonzero((logs[:, four] > 0).sum(axis=1) >= 3)
-        pairs = KDTree(logs[telling][:, four]).query_pairs(0.01, p=np.inf, output_type="ndarray")
-        links.append(telling[pairs])
-    if units is not None:
-        unit_of = pd.factorize(units)[0]  # -1 where the unit is not known
-        links.append(np.column_stack([row_of, len(logs) + unit_of])[unit_of >= 0])
-    first, second = np.concatenate(links).T
-    size = len(logs) + len(ppm)
-    graph = coo_array((np.ones(len(first), dtype=bool), (first, second)), shape=(size, size))
-    return pd.factorize(connected_components(graph, directed=False)[1][row_of])[0]
 
 
 def with_groups(rows: pd.DataFrame, units: np.ndarray | None = None) -> pd.DataFrame:
