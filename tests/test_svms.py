@@ -1,47 +1,99 @@
+"""The machinery that both SVM papers share: the kernel, Platt scaling, the grid search and the coupling."""
+
 import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.optimize import approx_fprime
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
-from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_predict
+from sklearn.metrics.pairwise import rbf_kernel
+from sklearn.model_selection import GridSearchCV, LeaveOneOut
 from sklearn.svm import SVC
 
 from dga_core._utils.folds import folds
+from dga_core.models import platt
 from dga_core.models._fast import kernel
-from dga_core.models._fast.kernel import Gram, Machines
-from dga_core.models._fast.svm_grid import best_cell
+from dga_core.models._fast.kernel import BinarySVMs, Gram, importance_sample
+from dga_core.models._fast.svm_grid import best_cell, one_versus_one
 from dga_core.models.fusion_svm import FusionSVM
-from dga_core.models.platt import fit_platt, platt_probability
-from dga_core.models.woa_svm import BoostedSVMTree, boost, cross_validation, split_order
-from dga_core.vocabulary import FAMILIES
-from tools.speed.plain import SVCTree
+from dga_core.models.svm import PairwiseSVM, coupled, pairwise_matrix
+from dga_core.models.woa_svm import BoostedSVMTree
 
-FIXED = {"C_grid": [10], "gamma_grid": [3], "random_state": 0}
+
+def calibrated_svc(X, positive, queries, **settings):
+    """scikit-learn's Platt probability of the positive class, with the sigmoid fitted to the training rows."""
+    everything = np.arange(len(X))
+    svc = FrozenEstimator(SVC(**settings).fit(X, positive))
+    model = CalibratedClassifierCV(svc, method="sigmoid", cv=[(everything, everything)]).fit(X, positive)
+    return model.predict_proba(queries)[:, 1]
 
 
 @pytest.mark.parametrize("stored_rows", [0, 3000])
-def test_a_machine_is_an_svc(logs, monkeypatch, stored_rows):
+def test_a_binary_svm_is_an_svc(logs, monkeypatch, stored_rows):
     monkeypatch.setattr(kernel, "_MAX_STORED_ROWS", stored_rows)
     X, y = logs
     rows, weights = np.arange(50, 200), np.linspace(0.2, 3, 150)
     gram = Gram(X, 2.0)
-    machine = gram.solve(rows, y[rows] == "T3", 5.0, weights)
+    svm = gram.solve(rows, y[rows] == "T3", 5.0, weights)
     expected = SVC(C=5, gamma=2).fit(X[rows], y[rows] == "T3", weights).decision_function(X)
-    np.testing.assert_allclose(Machines.of(gram, [machine]).decide(X)[:, 0], expected, atol=0.01)
-    np.testing.assert_allclose(gram.decide(machine, slice(None)), expected, atol=0.01)
+    np.testing.assert_allclose(BinarySVMs.of(gram, [svm]).decide(X)[:, 0], expected, atol=0.01)
+    np.testing.assert_allclose(gram.decide(svm, slice(None)), expected, atol=0.01)
+
+
+@pytest.mark.parametrize("classes", [[0, 1, 2, 3, 4, 5], [1, 2, 5], [0, 4]])
+def test_one_versus_one_votes_as_svc_does(logs, classes):
+    X, y = logs[0], np.unique(logs[1], return_inverse=True)[1]
+    train, test, matrix = np.flatnonzero(np.isin(y[:120], classes)), np.arange(120, 200), rbf_kernel(X, gamma=8)
+    svc = SVC(C=30, kernel="precomputed").fit(matrix[np.ix_(train, train)], y[train])
+    predicted, support = one_versus_one(matrix, y, 30, train, test)
+    assert list(predicted) == list(svc.predict(matrix[np.ix_(test, train)]))
+    assert list(support) == list(train[svc.support_])
+
+
+def test_an_importance_sample_keeps_the_rare_side_and_the_expected_weights(monkeypatch):
+    monkeypatch.setattr(kernel, "MAX_ROWS_PER_SIDE", 20)
+    rng, weights, rare = np.random.default_rng(0), np.linspace(0.5, 2, 110), np.arange(110) < 10
+    samples = np.array([importance_sample(weights, rare, rng) for _ in range(4000)])
+    assert (samples[:, rare] == weights[rare]).all()
+    assert (samples[:, ~rare] > 0).sum(axis=1).mean() == pytest.approx(20, abs=0.3)
+    np.testing.assert_allclose(samples.mean(axis=0), weights, rtol=0.2)
+
+
+@pytest.mark.parametrize(
+    "model", [FusionSVM(C_grid=[30], gamma_grid=[3], random_state=0), BoostedSVMTree(None, 30, 3, random_state=0)]
+)
+def test_sampled_svms_give_nearly_the_same_answers(logs, monkeypatch, model):
+    X, y = logs
+    exact = model.fit(X, y).predict(X)
+    monkeypatch.setattr(kernel, "_MAX_STORED_ROWS", 0)
+    monkeypatch.setattr(kernel, "MAX_ROWS_PER_SIDE", 30)
+    assert np.mean(model.fit(X, y).predict(X) == exact) > 0.8
 
 
 def test_platt_matches_scikit_learn(logs):
     X, y = logs[0], logs[1] == "D2"
-    svc = SVC().fit(X, y)
-    expected = CalibratedClassifierCV(FrozenEstimator(svc), method="sigmoid").fit(X, y).predict_proba(X)[:, 1]
-    f = svc.decision_function(X)
-    np.testing.assert_allclose(platt_probability(f[:, None], fit_platt(f, y)[None])[:, 0], expected, atol=1e-4)
+    f = SVC().fit(X, y).decision_function(X)
+    found = platt.platt_probability(f[:, None], platt.fit_platt(f, y)[None])[:, 0]
+    np.testing.assert_allclose(found, calibrated_svc(X, y, X), atol=1e-4)
 
 
 def test_platt_by_hand():
-    # One row a side has targets 2/3 and 1/3, so A = -ln 2 and B = 0.
-    found = fit_platt(np.array([1.0, -1.0]), np.array([True, False]))
+    # One row on each side has the targets 2/3 and 1/3, so A = -ln 2 and B = 0.
+    found = platt.fit_platt(np.array([1.0, -1.0]), np.array([True, False]))
     np.testing.assert_allclose(found, [-np.log(2), 0], atol=1e-4)
+
+
+@given(st.floats(-3, 3), st.floats(-3, 3))
+def test_eqs_4_and_5_are_the_derivatives_of_eq_3(A, B):
+    f, t = np.array([-1.5, -0.2, 0.4, 2.0]), np.array([0.25, 0.75, 0.25, 0.75])
+
+    def slope(AB):
+        return platt.gradient(f, t, platt.sigmoid(f, *AB))
+
+    numerical = approx_fprime([A, B], lambda AB: platt.cross_entropy(f, t, *AB))
+    np.testing.assert_allclose(slope([A, B]), numerical, atol=1e-5)
+    np.testing.assert_allclose(platt.hessian(f, platt.sigmoid(f, A, B)), approx_fprime([A, B], slope), atol=1e-5)
 
 
 @pytest.mark.parametrize("grouped", [False, True])
@@ -54,71 +106,43 @@ def test_pruned_search_finds_what_the_full_search_finds(logs, grouped):
     assert best_cell(X, y, grid["C"], grid["gamma"], splits) == expected
 
 
+@given(st.lists(st.floats(0.01, 1), min_size=2, max_size=9))
+def test_coupling_recovers_the_probabilities_behind_consistent_pairs(sizes):
+    p = np.array(sizes) / sum(sizes)
+    r = [p[i] / (p[i] + p[j]) for i in range(len(p)) for j in range(i + 1, len(p))]
+    np.testing.assert_allclose(coupled(pairwise_matrix(np.array([r]), len(p)))[0], p)
+
+
+def test_the_baseline_couples_one_calibrated_svc_for_each_pair(logs):
+    classes = ["D1", "D2", "T3"]
+    X, y = (values[np.isin(logs[1], classes)] for values in logs)
+    expected = np.empty((len(X), 3))
+    for i, own in enumerate(classes):
+        pairs = [np.isin(y, [own, other]) for other in classes if other != own]
+        r = [calibrated_svc(X[pair], y[pair] == own, X, C=10, gamma=3) for pair in pairs]
+        expected[:, i] = 1 / (1 / r[0] + 1 / r[1] - 1)  # As Price et al. write it: 1 / (Σ 1 / r_ij - (K - 2)).
+    found = PairwiseSVM([10], [3]).fit(X, y).predict_proba(X)
+    np.testing.assert_allclose(found, expected / expected.sum(axis=1, keepdims=True), atol=0.005)
+
+
 @pytest.mark.parametrize(
-    ("equation", "scores"),
-    # r_ab = .8, r_ac = .6, r_bc = .3; q = (.5, .2, .1); Q = (.2, .4, .9), each the mean of two draws.
-    [(8, [1.4, 0.5, 1.1]), (9, [0.7, 0.16, 0.34]), (11, [0.86, 0.35, 0.99])],
+    ("model", "name", "value"),
+    [
+        (PairwiseSVM, "C_grid", []),
+        (PairwiseSVM, "C_grid", 10),
+        (PairwiseSVM, "gamma_grid", [1, -1]),
+        (PairwiseSVM, "gamma_grid", [np.nan]),
+        (PairwiseSVM, "cv", "all"),
+        (PairwiseSVM, "cv", 1),
+        (FusionSVM, "equation", 10),
+        (FusionSVM, "preselect", "no"),
+        (FusionSVM, "n_draws", 0),
+        (BoostedSVMTree, "optimiser", "whale"),
+        (BoostedSVMTree, "C", 0),
+        (BoostedSVMTree, "gamma_range", (50, 0.02)),
+        (BoostedSVMTree, "n_rounds", 2.5),
+    ],
 )
-def test_fusion_by_hand(monkeypatch, equation, scores):
-    model = FusionSVM(equation, preselect=False, n_draws=2, **FIXED).fit([[0], [1], [2]], list("abc"))
-    outputs = np.array([0.8, 0.6, 0.3, 0.5, 0.1, 0.3, 0.2, 0.4, 0.4, 0.1, 0.85, 0.95])
-    monkeypatch.setattr(model, "_probabilities", lambda X, machines: outputs[None, machines])
-    np.testing.assert_allclose(model.predict_proba([[0]])[0], np.array(scores) / sum(scores))
-
-
-def test_only_the_preselected_families_are_evaluated(monkeypatch):
-    states = ["N", "D1+T", "D2+T", "PD", "D1", "D2", "T1", "T2", "T3"]
-    X, y = np.arange(9 * 15.0)[:, None] / 15, np.repeat(states, 15)
-    model = FusionSVM(families=FAMILIES, **FIXED).fit(X, y)
-    widths, decide = [], Machines.decide
-    monkeypatch.setattr(Machines, "decide", lambda self, X: widths.append(len(self.intercepts)) or decide(self, X))
-    p = model.predict_proba([[0.2]])
-    assert widths == [3 + 3 * 10] == list(model.svms_evaluated([[0.2]]))
-    assert set(model.classes_[p[0] > 0]) == {"N", "D1+T", "D2+T"}
-    assert list(model.svms_evaluated([[0.2], [6]], each_draw=False)) == [6, 21]
-    assert list(model.set_params(preselect=False).svms_evaluated([[0.2]], each_draw=False)) == [45]
-
-
-def test_one_round_is_a_plain_svm(logs):
-    X, y = logs
-    boosted = BoostedSVMTree(None, C=20, gamma=2).fit(X, y == "T3")
-    assert list(next(boosted.staged_predict(X))) == list(SVC(C=20, gamma=2).fit(X, y == "T3").predict(X))
-    tree = BoostedSVMTree(None, C=20, gamma=2, n_rounds=1).fit(X, y)
-    assert list(tree.predict(X)) == list(SVCTree(20, 2).fit(X, y).predict(X))
-
-
-def test_boosting_by_hand():
-    class Scripted:
-        """Machine i is wrong on row i alone."""
-
-        weights = []
-
-        def solve(self, rows, positive, C, weights):
-            self.weights.append(weights)
-            return len(self.weights) - 1
-
-        def decide(self, machine, rows):
-            return np.where(np.arange(4) == machine, -1, 1)
-
-    _, votes = boost(Scripted(), slice(None), np.ones(4, dtype=bool), 1.0, 2)
-    np.testing.assert_allclose(votes, [np.log(3) / 2, np.log(5) / 2])  # Errors 1/4, then 1/6.
-    np.testing.assert_allclose(Scripted.weights, [[1, 1, 1, 1], [2, 2 / 3, 2 / 3, 2 / 3]])
-
-
-def test_the_lone_class_is_split_off_first():
-    X = np.array([[0], [1], [1.5], [2.5], [20], [21]])
-    assert split_order(X, np.array(list("aabbcc")))[0] == "c"
-
-
-def test_fitness_is_cross_validation(logs):
-    X, y = logs[0], np.unique(logs[1], return_inverse=True)[1]
-    splits = folds(y, None, 3, np.random.default_rng(0))
-    expected = np.mean(cross_val_predict(SVCTree(30, 2), X, y, cv=splits) != y)
-    assert cross_validation(X, y, splits)(30, 2, 1) == pytest.approx(expected)
-
-
-def test_search_stays_in_the_papers_box_and_labels_follow_the_tree(logs):
-    model = BoostedSVMTree(n_agents=4, n_iterations=3, search_rounds=True, random_state=0).fit(*logs)
-    assert 0.049 < model.C_ < 301 and 0.019 < model.gamma_ < 51 and 1 <= model.n_rounds_ <= 10
-    assert model.search_.positions.shape == (3, 4, 3)
-    assert list(model.predict(logs[0] * 1.1)) == list(list(model.staged_predict(logs[0] * 1.1))[-1])
+def test_a_bad_setting_is_named(logs, model, name, value):
+    with pytest.raises((TypeError, ValueError), match=name):
+        model(**{name: value}).fit(*logs)

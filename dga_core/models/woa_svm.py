@@ -1,23 +1,105 @@
-"""A binary tree of boosted RBF SVMs, tuned by a swarm search."""
+"""Paper 04: a binary tree of boosted RBF SVMs, tuned by whale optimisation.
+
+The functions are the paper's equations. The text names only eqs. 5 and 16, so the other numbers follow from their
+order. Eqs. 1-3 are the ordinary SVM with the kernel exp(-g |x - x'|^2), and eqs. 10-16, the moves of the whales, are in
+`dga_core.optimisers`. At a node of the tree, a label y and an SVM's answer G are +1 or -1.
+"""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 from functools import cache
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from numbers import Integral
+from typing import Any, Self
 
 import numpy as np
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_scalar
 
-from dga_core._utils.folds import Fold, folds
-from dga_core.models._fast.kernel import Gram, Machines, rbf, squared_distances
-from dga_core.models.base import Classifier, normalised, tuning_rows
-from dga_core.models.platt import fit_platt, platt_probability
-from dga_core.optimisers import minimise
+from dga_core._utils.folds import Fold, folds, holdout
+from dga_core.models._fast.kernel import BinarySVMs, Gram, rbf, squared_distances
+from dga_core.models.base import Classifier, check_option, normalised, tuning_rows
+from dga_core.models.platt import decision_value, fit_platt, platt_probability
+from dga_core.models.svm import check_positive
+from dga_core.optimisers import OPTIMISERS, minimise
+
+MAX_CROSS_VALIDATED_ROWS = 500
+MAX_TRIAL_ROWS = 600
+
+
+def initial_weights(N: int) -> np.ndarray:
+    """Eq. 4: all N training rows start with the same weight."""
+    return np.full(N, 1 / N)
+
+
+def weighted_error(w: np.ndarray, y: np.ndarray, G: np.ndarray) -> float:
+    """Eq. 5: the error e of a round is the weight of the rows that its SVM gets wrong.
+
+    >>> weighted_error(initial_weights(4), np.array([1, 1, -1, -1]), np.array([1, -1, -1, -1]))
+    0.25
+    """
+    return float(w @ (y != G))
+
+
+def vote_weight(e: float) -> float:
+    """Eq. 6: the weight alpha of a round's vote. It is zero at chance, and large but finite for a perfect SVM.
+
+    >>> round(vote_weight(0.25), 2)
+    0.55
+    """
+    return float(0.5 * np.log((1 - e) / max(e, 1e-10)))
+
+
+def next_weights(w: np.ndarray, alpha: float, y: np.ndarray, G: np.ndarray) -> np.ndarray:
+    """Eqs. 7 and 8: rows that were missed gain weight, and dividing by Z brings the sum back to 1.
+
+    >>> y, G = np.array([1, 1, -1, -1]), np.array([1, -1, -1, -1])
+    >>> next_weights(initial_weights(4), vote_weight(0.25), y, G).round(2).tolist()
+    [0.17, 0.5, 0.17, 0.17]
+    """
+    unscaled = w * np.exp(-alpha * y * G)
+    Z = unscaled.sum()
+    return unscaled / Z
+
+
+def boosted_answer(alpha: np.ndarray, G: np.ndarray) -> np.ndarray:
+    """Eq. 9: the sign of the weighted vote of all rounds, which run along the last axis.
+
+    >>> int(boosted_answer(np.array([0.9, 0.3, 0.4]), np.array([1, -1, -1])))
+    1
+    """
+    return sign((alpha * G).sum(axis=-1))
+
+
+def sign(f: np.ndarray) -> np.ndarray:
+    """+1 where f is positive, and otherwise -1."""
+    return np.where(f > 0, 1, -1)
+
+
+def adaboost(train: Callable[[np.ndarray], tuple[Any, np.ndarray]], y: np.ndarray, M: int) -> list[tuple[Any, float]]:
+    """Section 1.2: up to M rounds of boosting, which gives each round's SVM with its alpha.
+
+    `train` takes the weights of the rows, and returns an SVM with its answers on those rows. Boosting stops early at a
+    perfect SVM, or at one that is no better than chance.
+    """
+    w = initial_weights(len(y))
+    rounds: list[tuple[Any, float]] = []
+    for _ in range(M):
+        svm, G = train(w)
+        e = weighted_error(w, y, G)
+        if e >= 0.5 - 1e-9:
+            return rounds or [(svm, 1.0)]
+        alpha = vote_weight(e)
+        rounds.append((svm, alpha))
+        if e == 0:
+            break
+        w = next_weights(w, alpha, y, G)
+    return rounds
 
 
 def split_order(X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The classes as the tree splits them off: the most separable first, as a root's errors are final."""
+    """Section 1.1: the order in which the tree splits off the classes. The paper does not define it.
+
+    The class whose centre lies farthest from the others, relative to their spreads, goes first, because an error
+    near the root cannot be undone.
+    """
     labels = np.unique(y)
     centres = np.array([X[y == label].mean(axis=0) for label in labels])
     spreads = np.array([np.sqrt(X[y == label].var(axis=0).sum()) for label in labels])
@@ -29,49 +111,17 @@ def split_order(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     return labels[order]
 
 
-def boost(gram: Gram, rows: slice, positive: np.ndarray, C: float, n_rounds: int) -> tuple[list, list[float]]:
-    """AdaBoost's machines and their votes. It stops at a perfect machine or one no better than chance."""
-    if n_rounds == 1:  # A lone machine's vote does not matter, so its training error is not needed.
-        return [gram.solve(rows, positive, C)], [1.0]
-    machines: list[np.ndarray] = []
-    votes: list[float] = []
-    weights = np.ones(len(positive))  # Mean 1, not sum 1, which would divide C by the number of rows.
-    for _ in range(n_rounds):
-        machine = gram.solve(rows, positive, C, weights)
-        wrong = (gram.decide(machine, rows) > 0) != positive
-        error = weights[wrong].sum() / len(weights)
-        if error >= 0.5 - 1e-9:
-            return (machines, votes) if machines else ([machine], [1.0])
-        machines.append(machine)
-        votes.append(0.5 * np.log((1 - error) / max(error, 1e-10)))
-        if error == 0:
-            break
-        weights = weights * np.exp(np.where(wrong, votes[-1], -votes[-1]))
-        weights /= weights.mean()
-    return machines, votes
+def tree_answer(order: np.ndarray, node_answers: np.ndarray) -> np.ndarray:
+    """Section 1.1: the class of the first node that answers +1, or the last class if none does.
+
+    >>> tree_answer(np.array(["N", "PD", "T3"]), np.array([[-1, 1], [-1, -1]])).tolist()
+    ['PD', 'T3']
+    """
+    return order[np.column_stack([node_answers, np.ones(len(node_answers))]).argmax(axis=1)]
 
 
-@dataclass(frozen=True)
-class Tree:
-    """Node i tells class order[i] from all later ones. Each machine has a node, a round and a vote."""
-
-    order: np.ndarray
-    node: np.ndarray
-    round: np.ndarray
-    vote: np.ndarray
-
-    def tally(self, values: np.ndarray, n_rounds: float = np.inf) -> np.ndarray:
-        """For each node, the vote-weighted sum of its machines' values."""
-        nodes = self.node[:, None] == np.arange(len(self.order) - 1)
-        return values @ (nodes * (self.vote * (self.round < n_rounds))[:, None])
-
-    def route(self, decisions: np.ndarray, n_rounds: float = np.inf) -> np.ndarray:
-        claimed = self.tally(np.where(decisions > 0, 1.0, -1.0), n_rounds) > 0
-        return self.order[np.column_stack([claimed, np.ones(len(claimed), dtype=bool)]).argmax(axis=1)]
-
-
-class TreeRows:
-    """Training rows sorted into the tree's order, so that each node trains on one slice of them."""
+class _TreeRows:
+    """Training rows sorted into the tree's order, so that node i trains on the rows from class order[i] onwards."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
         self.order = split_order(X, y)
@@ -80,46 +130,87 @@ class TreeRows:
         starts = [int((y == label).argmax()) for label in self.order[:-1]]
         self.nodes = [(slice(start, None), y[start:] == y[start]) for start in starts]
 
-    def grow(self, gram: Gram, C: float, n_rounds: int) -> tuple[Tree, list[np.ndarray]]:
-        boosted = [boost(gram, rows, positive, C, n_rounds) for rows, positive in self.nodes]
-        table = [(node, i, vote) for node, (_, votes) in enumerate(boosted) for i, vote in enumerate(votes)]
-        return Tree(self.order, *np.transpose(table)), [machine for found, _ in boosted for machine in found]
+    def grow(
+        self, gram: Gram, C: float, M: int, sampler: np.random.Generator | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Boost every node. Returns alpha by (node, round), and the SVMs in that order; unused rounds are zero."""
+        alphas, svms = np.zeros((len(self.nodes), M)), np.zeros((len(self.nodes), M, len(self.X) + 1))
+        for node, (rows, positive) in enumerate(self.nodes):
+
+            def train(w: np.ndarray, rows: slice = rows, positive: np.ndarray = positive) -> tuple[Any, np.ndarray]:
+                # A weight multiplies C, so the weights must have mean 1. The first round always sees every row.
+                svm = gram.solve(rows, positive, C, w * len(w), sampler if sampler and np.ptp(w) else None)
+                return svm, sign(gram.decide(svm, rows))
+
+            for m, (svm, alpha) in enumerate(adaboost(train, sign(positive), M)):
+                svms[node, m], alphas[node, m] = svm, alpha
+        return alphas, svms.reshape(alphas.size, -1)
 
 
 def cross_validation(X: np.ndarray, y: np.ndarray, splits: list[Fold]) -> Callable[[float, float, int], float]:
-    """The tree's error rate as a function of (C, gamma, rounds). Distances are computed once."""
+    """The fitness of section 1.3: the boosted tree's error rate on these folds, as a function of (C, g, rounds)."""
     parts = []
     for train, test in splits:
-        if len(np.unique(y[train])) > 1:
-            rows = TreeRows(X[train], y[train])
+        if len(test) and len(np.unique(y[train])) > 1:
+            rows = _TreeRows(X[train], y[train])
             parts.append((rows, squared_distances(rows.X, rows.X), squared_distances(X[test], rows.X), y[test]))
 
-    @cache  # Swarms pile up on the edges of their box.
+    @cache  # Agents that leave the search box are put back on its edge, where they often meet.
     def error_rate(C: float, gamma: float, n_rounds: int) -> float:
         errors = 0
         for rows, within, across, truth in parts:
-            tree, machines = rows.grow(Gram(rows.X, gamma, within), C, n_rounds)
-            table = np.transpose(machines)
-            errors += (tree.route(rbf(across, gamma) @ table[:-1] + table[-1]) != truth).sum()
-        return errors / len(y)
+            alpha, svms = rows.grow(Gram(rows.X, gamma, within), C, n_rounds)
+            f = decision_value(rbf(across, gamma), svms[:, :-1].T, svms[:, -1]).reshape(-1, *alpha.shape)
+            errors += (tree_answer(rows.order, boosted_answer(alpha, sign(f))) != truth).sum()
+        return errors / max(1, sum(len(truth) for *_, truth in parts))
 
     return error_rate
 
 
 class BoostedSVMTree(Classifier):
-    """One class is split off at each node by AdaBoost over RBF SVMs that all share one (C, gamma).
+    """A tree that splits off one class at each node, by AdaBoost over RBF SVMs that all share one C and gamma.
 
-    optimiser : "woa", "pso", "ga", "ssa" or "random" searches the two ranges on a log scale for the best
-        `cv`-fold accuracy without boosting, in n_agents x n_iterations trials. None takes `C` and `gamma`.
-    n_rounds : boosting rounds at each node; 1 is a plain SVM tree.
-    search_rounds : also search the rounds, from 1 to `n_rounds`, with boosting in each trial.
+    Beyond 3,000 training rows, each round after the first learns from a weighted sample of about 2,000 rows.
+
+    Parameters
+    ----------
+    optimiser : {"woa", "pso", "ga", "ssa", "random"} or None, default "woa"
+        The search for the settings with which the boosted tree has the best cross-validated accuracy. With None there
+        is no search, and `C`, `gamma` and `n_rounds` are used as given.
+    C, gamma : float, default 79.56 and 0.98
+        The penalty and the kernel parameter (the paper's g) when there is no search. The defaults are the paper's.
+    C_range, gamma_range : pair of float
+        The limits of the search, which works on their logarithms. The defaults are the paper's.
+    n_rounds : int, default 10
+        The boosting rounds at each node. With 1, the model is a plain tree of SVMs.
+    search_rounds : bool, default True
+        Search the number of rounds too, from 1 to `n_rounds`, as section 1.3 of the paper does.
+    n_agents, n_iterations : int, default 10
+        The search makes n_agents x n_iterations trials.
+    cv : int, default 3
+        The number of folds in a trial. The search trains thousands of SVMs, so beyond 500 rows a trial has a single
+        split, which trains on at most 600 rows and tests on the others. The final tree is trained on all rows.
+    random_state : int, optional
+        The seed of the folds and of the search.
+
+    Attributes
+    ----------
+    C_, gamma_, n_rounds_ : float, float and int
+        The settings of the final tree.
+    search_ : dga_core.optimisers.Search
+        Every trial, if there was a search. A position is (log10 C, log10 gamma), and then the rounds if searched.
+    order_ : ndarray of shape (n_classes,)
+        The classes in the order in which they are split off, as positions in `classes_`.
+    alpha_ : ndarray of shape (n_classes - 1, n_rounds_)
+        The weight of each round's vote at each node. It is zero after boosting has stopped.
+
+    Examples
+    --------
+    >>> X, y = [[0], [0.1], [1], [1.1], [5], [5.1]], ["N", "N", "D1", "D1", "T3", "T3"]
+    >>> model = BoostedSVMTree(optimiser=None).fit(X, y)
+    >>> str(model.classes_[model.order_[0]]), model.predict([[0.9]]).tolist()
+    ('T3', ['D1'])
     """
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **{name: [Interval(Real, 0, None, closed="neither")] for name in ("C", "gamma")},
-        **{name: [Interval(Integral, 1, None, closed="left")] for name in ("n_rounds", "n_agents", "n_iterations")},
-        "cv": [Interval(Integral, 2, None, closed="left")],
-    }
 
     def __init__(
         self,
@@ -129,7 +220,7 @@ class BoostedSVMTree(Classifier):
         C_range: tuple[float, float] = (0.05, 300),
         gamma_range: tuple[float, float] = (0.02, 50),
         n_rounds: int = 10,
-        search_rounds: bool = False,
+        search_rounds: bool = True,
         n_agents: int = 10,
         n_iterations: int = 10,
         cv: int = 3,
@@ -147,51 +238,76 @@ class BoostedSVMTree(Classifier):
         self.cv = cv
         self.random_state = random_state
 
-    def _settings(self, position: np.ndarray, n_rounds: int) -> tuple[float, float, int]:
-        return 10 ** position[0], 10 ** position[1], round(position[2]) if self.search_rounds else n_rounds
+    def _check_settings(self) -> None:
+        check_option(self.optimiser, "optimiser", (*OPTIMISERS, None))
+        check_option(self.search_rounds, "search_rounds", (True, False))
+        for name in ("C", "gamma"):
+            check_positive([getattr(self, name)], name)
+            limits = getattr(self, f"{name}_range")
+            check_positive(limits, f"{name}_range")
+            if len(limits) != 2 or limits[0] > limits[1]:
+                raise ValueError(f"{name}_range must be (lowest, highest); got {limits!r}.")
+        for name, least in {"n_rounds": 1, "n_agents": 1, "n_iterations": 1, "cv": 2}.items():
+            check_scalar(getattr(self, name), name, Integral, min_val=least)
 
     def fitness(self, X: np.ndarray, y: np.ndarray, groups: Any = None) -> Callable[[float, float, int], float]:
-        """The error that `fit` minimises on these rows, as a function of (C, gamma, rounds)."""
+        """The error rate that `fit` minimises on these rows, as a function of (C, gamma, rounds)."""
         rng = self._rng()
         X, y, groups = tuning_rows(X, y, groups, rng)
-        return cross_validation(X, y, folds(y, groups, self.cv, rng))
+        if len(y) <= MAX_CROSS_VALIDATED_ROWS:
+            return cross_validation(X, y, folds(y, groups, self.cv, rng))
+        training_share = min(1 - 1 / self.cv, MAX_TRIAL_ROWS / len(y))
+        return cross_validation(X, y, [holdout(y, groups, training_share, rng)])
+
+    def _settings_at(self, position: np.ndarray) -> tuple[float, float, int]:
+        return 10 ** position[0], 10 ** position[1], round(position[2]) if len(position) > 2 else self.n_rounds
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Search the settings, and grow the tree. Rows of one of the `groups` stay in one fold."""
         X, y = self._training_data(X, y)
         self.C_, self.gamma_, self.n_rounds_ = self.C, self.gamma, self.n_rounds
+        searcher, sampler = self._rng().spawn(2)
         if self.optimiser is not None:
             error_rate = self.fitness(X, y, groups)
-            bounds = [*np.log10([self.C_range, self.gamma_range]), (1, self.n_rounds)]
+            bounds = list(np.log10([self.C_range, self.gamma_range]))
+            if self.search_rounds and self.n_rounds > 1:
+                bounds.append(np.array([1, self.n_rounds]))
             self.search_ = minimise(
-                lambda position: error_rate(*self._settings(position, 1)),
-                bounds[: 3 if self.search_rounds else 2],
+                lambda position: error_rate(*self._settings_at(position)),
+                bounds,
                 self.optimiser,
                 self.n_agents,
                 self.n_iterations,
-                self._rng().spawn(1)[0],
+                searcher,
             )
-            self.C_, self.gamma_, self.n_rounds_ = self._settings(self.search_.best, self.n_rounds)
-        rows = TreeRows(X, y)
+            self.C_, self.gamma_, self.n_rounds_ = self._settings_at(self.search_.best)
+        rows = _TreeRows(X, y)
         gram = Gram(rows.X, self.gamma_)
-        self.tree_, machines = rows.grow(gram, self.C_, self.n_rounds_)
-        self.machines_ = Machines.of(gram, machines)
-        margins = self.tree_.tally(self.machines_.decide(rows.X)).T
-        self.sigmoids_ = np.array([fit_platt(m[part], own) for m, (part, own) in zip(margins, rows.nodes)])
+        self.alpha_, svms = rows.grow(gram, self.C_, self.n_rounds_, sampler)
+        self.order_, self.svms_ = rows.order, BinarySVMs.of(gram, svms)
+        margins = (self.alpha_ * self._decision_values(rows.X)).sum(axis=2).T
+        self.sigmoids_ = np.array([fit_platt(f[part], positive) for f, (part, positive) in zip(margins, rows.nodes)])
         return self
 
+    def _decision_values(self, queries: np.ndarray) -> np.ndarray:
+        return self.svms_.decide(queries).reshape(len(queries), *self.alpha_.shape)
+
+    def svm_answers(self, X: Any) -> np.ndarray:
+        """Every SVM's answer G, +1 or -1, in an array of shape (n_samples, n_nodes, n_rounds_)."""
+        return sign(self._decision_values(self._queries(X)))
+
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """The answers after 1, 2, ... boosting rounds."""
-        queries = self._queries(X)
-        decisions = self.machines_.decide(queries)
-        for n_rounds in range(1, self.n_rounds_ + 1):
-            yield self.classes_[self.tree_.route(decisions, n_rounds)]
+        """The predictions after 1, 2, ... boosting rounds."""
+        G = self.svm_answers(X)
+        for M in range(1, self.n_rounds_ + 1):
+            yield self.classes_[tree_answer(self.order_, boosted_answer(self.alpha_[:, :M], G[:, :, :M]))]
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        """Platt probabilities multiplied down the tree. The paper has none; its answer is kept on top."""
-        queries = self._queries(X)
-        decisions = self.machines_.decide(queries)
-        stop, certain = platt_probability(self.tree_.tally(decisions), self.sigmoids_), np.ones(len(queries))
-        reach = np.column_stack([certain, np.cumprod(1 - stop, axis=1)])
-        p = (reach * np.column_stack([stop, certain]))[:, np.argsort(self.tree_.order)]
-        p[np.arange(len(p)), self.tree_.route(decisions)] = p.max(axis=1) * (1 + 1e-6)
+        """Platt probabilities, multiplied down the tree. The paper defines none, so its answer is kept on top."""
+        f = self._decision_values(self._queries(X))
+        stops, certain = platt_probability((self.alpha_ * f).sum(axis=2), self.sigmoids_), np.ones(len(f))
+        reaches = np.column_stack([certain, np.cumprod(1 - stops, axis=1)])
+        p = (reaches * np.column_stack([stops, certain]))[:, np.argsort(self.order_)]
+        answer = tree_answer(self.order_, boosted_answer(self.alpha_, sign(f)))
+        p[np.arange(len(p)), answer] = p.max(axis=1) * (1 + 1e-6)
         return normalised(p)

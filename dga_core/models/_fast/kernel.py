@@ -1,20 +1,22 @@
-"""RBF support vector machines that share one kernel matrix.
+"""RBF support vector machines that share their kernel values, in training and in prediction."""
 
-The searches solve many thousands of tiny problems, on which `SVC` spends most of its time checking input.
-So this module, and no other, calls the LIBSVM binding beneath `SVC`; the tests hold the two together.
-"""
-
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy.spatial.distance import cdist
-from sklearn.svm import _libsvm
 
+from dga_core.models._fast import libsvm
 from dga_core.models.base import in_blocks
+from dga_core.models.platt import decision_value
 
 # Beyond this, LIBSVM computes kernel values as it needs them, and memory stays linear in the rows.
 _MAX_STORED_ROWS = 3000
+# Of an SVM that is one of many in an average or a vote. LIBSVM's time grows with the square of the rows.
+MAX_ROWS_PER_SIDE = 1000
+
+Rows = np.ndarray | slice
 
 
 def squared_distances(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
@@ -27,22 +29,23 @@ def rbf(distances: np.ndarray, gamma: float) -> np.ndarray:
     return np.exp(np.maximum(exponent, -300, out=exponent), out=exponent)
 
 
-def _fit(data: np.ndarray, y: np.ndarray, C: float, **options: Any) -> tuple[Any, ...]:
-    _libsvm.set_verbosity_wrap(0)
-    return _libsvm.fit(np.ascontiguousarray(data), y.astype(float), C=C, **options)
+def importance_sample(weights: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Weights that are zero for all but about `MAX_ROWS_PER_SIDE` rows of each side, and the same in expectation.
 
-
-def one_versus_one_votes(
-    gram: np.ndarray, y: np.ndarray, C: float, train: np.ndarray, test: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """What a multi-class SVC fitted on rows `train` says of rows `test`, and its support rows."""
-    model = _fit(gram.take(train, 0).take(train, 1), y[train], C, kernel="precomputed")
-    winner = _libsvm.predict(gram.take(test, 0).take(train, 1), *model[:7], kernel="precomputed")
-    return np.unique(y[train])[winner.astype(int)], train[model[0]]
+    A row is kept with a chance proportional to its weight, which is then divided by that chance.
+    """
+    chance = np.ones(len(weights))
+    for side in (positive, ~positive):
+        if side.sum() > MAX_ROWS_PER_SIDE:
+            chance[side] = np.minimum(1, MAX_ROWS_PER_SIDE * weights[side] / weights[side].sum())
+    return np.divide(weights, chance, out=np.zeros(len(weights)), where=rng.random(len(weights)) < chance)
 
 
 class Gram:
-    """The kernel among a set of training rows, on any subset of which a binary SVM can be solved."""
+    """The kernel among a set of training rows, on any subset of which a binary SVM can be solved.
+
+    An SVM is one array: a signed multiplier for every training row, and then the intercept.
+    """
 
     def __init__(self, X: np.ndarray, gamma: float, distances: np.ndarray | None = None) -> None:
         if distances is None and len(X) <= _MAX_STORED_ROWS:
@@ -51,50 +54,64 @@ class Gram:
         self.matrix = None if distances is None else rbf(distances, gamma)
 
     def solve(
-        self, rows: np.ndarray | slice, positive: np.ndarray, C: float, weights: np.ndarray | None = None
+        self,
+        rows: Rows,
+        positive: np.ndarray,
+        C: float,
+        weights: np.ndarray | None = None,
+        sampler: np.random.Generator | None = None,
     ) -> np.ndarray:
-        """A machine: a signed coefficient for every training row, then the intercept.
+        """Train an SVM on `rows`. `positive` and `weights` have an entry for each, and a weight multiplies C.
 
-        `positive` and `weights` have an entry for each of `rows`; a weight multiplies C.
+        With a `sampler`, a training set too large for a stored kernel is reduced by `importance_sample`.
         """
+        positions = np.arange(len(self.X))[rows]
         options: dict[str, Any] = {} if weights is None else {"sample_weight": weights}
-        if self.matrix is None:
-            model = _fit(self.X[rows], ~positive, C, gamma=self.gamma, **options)
+        if self.matrix is not None:
+            block = self.matrix[rows, rows] if isinstance(rows, slice) else self.matrix.take(rows, 0).take(rows, 1)
+            solution = libsvm.solve(block, ~positive, C, kernel="precomputed", **options)
         else:
-            block = self.matrix[rows, rows] if isinstance(rows, slice) else self.matrix[np.ix_(rows, rows)]
-            model = _fit(block, ~positive, C, kernel="precomputed", **options)
-        machine = np.zeros(len(self.X) + 1)
-        machine[np.arange(len(self.X))[rows][model[0]]], machine[-1] = model[3][0], model[4][0]
-        return machine
+            if sampler is not None:
+                weights = importance_sample(np.ones(len(positive)) if weights is None else weights, positive, sampler)
+                kept = weights > 0
+                positions, positive, options = positions[kept], positive[kept], {"sample_weight": weights[kept]}
+            solution = libsvm.solve(self.X[positions], ~positive, C, kernel="rbf", gamma=self.gamma, **options)
+        svm = np.zeros(len(self.X) + 1)
+        svm[positions[solution.support]], svm[-1] = solution.coefficients[0], solution.intercepts[0]
+        return svm
 
-    def decide(self, machine: np.ndarray, rows: np.ndarray | slice) -> np.ndarray:
-        """A machine's decision values on training rows."""
+    def decide(self, svm: np.ndarray, rows: Rows) -> np.ndarray:
+        """An SVM's decision values on training rows."""
         if self.matrix is None:
-            return Machines.of(self, [machine]).decide(self.X[rows])[:, 0]
-        return self.matrix[rows] @ machine[:-1] + machine[-1]
+            return BinarySVMs.of(self, [svm]).decide(self.X[rows])[:, 0]
+        return decision_value(self.matrix[rows], svm[:-1], svm[-1])
 
 
 @dataclass(frozen=True)
-class Machines:
+class BinarySVMs:
     """Binary SVMs side by side, so that a query's kernel values are computed once for all of them."""
 
     vectors: np.ndarray
-    coefficients: np.ndarray  # (vector, machine)
+    coefficients: np.ndarray  # (support vector, SVM)
     intercepts: np.ndarray
     gamma: float
 
     @classmethod
-    def of(cls, gram: Gram, machines: list[np.ndarray]) -> Self:
-        table = np.transpose(machines)
-        return cls(gram.X, table[:-1], table[-1], gram.gamma).only(np.arange(len(machines)))
+    def of(cls, gram: Gram, svms: Sequence[np.ndarray] | np.ndarray) -> Self:
+        table = np.transpose(svms)
+        return cls(gram.X, table[:-1], table[-1], gram.gamma).only(np.arange(len(svms)))
 
-    def only(self, machines: np.ndarray) -> Self:
-        coefficients = self.coefficients[:, machines]
+    def only(self, svms: np.ndarray) -> Self:
+        """Some of the SVMs, with no support vectors but their own."""
+        coefficients = self.coefficients[:, svms]
         used = coefficients.any(axis=1)
-        return type(self)(self.vectors[used], coefficients[used], self.intercepts[machines], self.gamma)
+        return type(self)(self.vectors[used], coefficients[used], self.intercepts[svms], self.gamma)
 
     def decide(self, X: np.ndarray) -> np.ndarray:
+        """The decision values, with a row for each query and a column for each SVM."""
+
         def block(rows: np.ndarray) -> np.ndarray:
-            return rbf(squared_distances(rows, self.vectors), self.gamma) @ self.coefficients + self.intercepts
+            k = rbf(squared_distances(rows, self.vectors), self.gamma)
+            return decision_value(k, self.coefficients, self.intercepts)
 
         return in_blocks(block, X, len(self.vectors))
