@@ -10,17 +10,19 @@ PY := .venv/bin/python
 INSTALLED := .venv/.installed
 endif
 DGA := $(PY) -m dga_core
-MAINTAIN := $(PY) -m tools.maintain
+CLUSTER := $(if $(SCHEDULER),--scheduler "$(SCHEDULER)")
+IDENTITY := -c 'import sys; print(sys.base_prefix, sys.version)'
 
-.PHONY: help setup reproduce test verify benchmark speed lab site course model
+.PHONY: help setup reproduce verify test lab site refresh course benchmark folds readings model speed
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
 
+# venv keeps its link to an earlier interpreter, so the folder is cleared when PYTHON names another one.
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Needs Python 3.11 or later: make PYTHON=python3.11 ...")'
-	$(PYTHON) -m venv .venv
-	$(PY) -m pip install -c constraints.txt -e ".[dev,dask]"
+	@[ "$$($(PY) $(IDENTITY) 2>/dev/null)" = "$$($(PYTHON) $(IDENTITY))" ] || clear=--clear; $(PYTHON) -m venv $$clear .venv
+	$(PY) -m pip install -c constraints.txt -e ".[torch,lab,dask,dev]"
 	touch $@
 
 setup: $(INSTALLED) ## Build the environment; every other target does this when it has to
@@ -28,33 +30,43 @@ ifndef INSTALLED
 	@$(PY) -m pip install -q --no-deps --no-build-isolation -e .
 endif
 
-reproduce: setup ## Run the notebooks; ARGS="03 --quick" goes to `dga reproduce`
-	$(DGA) reproduce $(ARGS)
+reproduce: setup ## Run the notebooks and compare them with the stored results; takes ARGS="03 --quick"
+	$(DGA) reproduce $(ARGS) $(CLUSTER)
 
-test: setup ## Lint, type-check, run the tests and the quick run; needs no data
+verify: setup ## Check everything that is stored against a fresh run; ARGS=02 checks one notebook
+	$(DGA) verify $(ARGS)
+
+test: setup ## Lint, check the types and the imports, and run the tests and a quick run; needs no data
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
+	$(dir $(PY))lint-imports --no-cache
 	$(PY) -m pytest -q -n 2
 	DGA_OFFLINE=1 $(DGA) reproduce --quick
 
-verify: setup ## Check the stored outputs, figure numbers and benchmark against a fresh run
-	$(MAINTAIN) verify
-
-benchmark: setup ## Recompute the benchmark; SCHEDULER=tcp://host:8786 uses a Dask cluster
-	$(MAINTAIN) benchmark $(if $(SCHEDULER),--scheduler "$(SCHEDULER)")
-
-speed: setup ## Time each job beside the plain way, into runs/speed.json
-	$(PY) -m tools.speed.sweeps
-
 lab: setup ## Open JupyterLab on this environment's kernel
-	JUPYTER_PREFER_ENV_PATH=1 $(PY) -m jupyterlab --ServerApp.root_dir=. $(ARGS)
+	$(DGA) lab $(ARGS)
 
-site: setup ## Render the notebooks and docs as offline pages, into runs/site
-	$(MAINTAIN) site
+site: setup ## Render the notebooks and the manual as offline pages, into runs/site
+	$(PY) -m tools.site
 
-course: setup ## Re-run the solved lessons and regenerate the students' copies
-	$(MAINTAIN) course
+refresh: setup ## Run the notebooks and store the results in the repository; ARGS=02 stores one notebook
+	$(PY) -m tools.maintain refresh $(ARGS) $(CLUSTER)
+
+course: setup ## Run the solved lessons, store their outputs, and update the students' copies
+	$(PY) -m tools.course_copies $(ARGS)
+
+benchmark: setup ## Recompute the benchmark; ARGS names methods, and SCHEDULER=tcp://host:8786 a Dask cluster
+	$(PY) -m tools.benchmark $(ARGS) $(CLUSTER)
+
+folds: setup ## Draw the benchmark's folds again, after a change to the corpus
+	$(PY) -m tools.benchmark --folds
+
+readings: setup ## Recompute the papers' readings; takes ARGS=03 and SCHEDULER
+	$(PY) -m tools.readings $(ARGS) $(CLUSTER)
 
 model: setup ## Refit the shipped model and the synthetic set's parameters
-	$(MAINTAIN) model
+	$(PY) -m tools.shipped_model
+
+speed: setup ## Time each job beside the plain way to do it
+	$(PY) -m tools.speed $(ARGS)

@@ -7,21 +7,37 @@ permissions:
   contents: read
 jobs:
   check:
-    runs-on: ubuntu-latest
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, windows-latest, macos-latest]
+    runs-on: ${{ matrix.os }}
     timeout-minutes: 60
+    defaults:
+      run:
+        shell: bash
     env:
-      PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
       DGA_DATA_DIR: ${{ github.workspace }}/../dga-data
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
           cache: pip
           cache-dependency-path: constraints.txt
-      - run: make setup
-      - name: Fetch the data; the checks themselves stay offline
-        run: .venv/bin/dga fetch
-      - run: make test verify && .ci/check-wheel
+      - name: Install with make, fetch the data, and run every check offline
+        if: runner.os == 'Linux'
         env:
-          DGA_OFFLINE: "1"
+          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
+        run: |
+          make setup
+          .venv/bin/dga fetch
+          .ci/run
+      - name: Install without make, fetch the data, and run the tests and the verification offline
+        if: runner.os != 'Linux'
+        run: |
+          python -m pip install -c constraints.txt -e ".[torch,lab,dask,dev]"
+          dga fetch
+          export DGA_OFFLINE=1
+          python -m pytest -q -n 2
+          dga verify

@@ -1,12 +1,15 @@
 """The commands that run notebooks."""
 
 import ast
+import os
 import signal
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
 
+from dga_core._utils.errors import InputError
 from dga_core.cli.options import scheduler_option
 from dga_core.cli.reading import reading_options
 
@@ -20,22 +23,58 @@ def _literal(text: str) -> Any:
 
 @click.command()
 @click.argument("notebooks", nargs=-1)
-@click.option("--quick", is_flag=True, help="Few repeats and short training: a check that everything runs.")
-@click.option("--dataset", metavar="NAME_OR_FILE", help="Run the papers on this data set or labelled file.")
+@click.option("--quick", is_flag=True, help="Use few repeats and short training, to check that everything runs.")
+@click.option(
+    "--dataset", "datasets", multiple=True, metavar="NAME_OR_FILE", help="Run on this data set or labelled file."
+)
 @click.option("-p", "parameters", type=(str, str), multiple=True, metavar="NAME VALUE", help="Set a parameter.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Where to write the run.")
 @scheduler_option
 @reading_options
 def reproduce(
-    notebooks: tuple[str, ...], quick: bool, dataset: str | None, parameters: Any, out: Path | None, **reading: Any
+    notebooks: tuple[str, ...], quick: bool, datasets: Any, parameters: Any, out: Path | None, **reading: Any
 ) -> None:
-    """Run all the notebooks, or those named (such as 03 or cnn)."""
-    from dga_core.runs import reproduce as runs
-    from dga_core.runs.notebooks import NotebookFailed
+    """Run all the notebooks, or those named (such as 03 or cnn).
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the kernel is shut down then too.
-    overrides = {name: _literal(value) for name, value in parameters} | ({"dataset": dataset} if dataset else {})
-    try:
-        runs.reproduce(notebooks, quick, overrides, out, reading, click.echo)
-    except NotebookFailed as failure:
-        raise click.ClickException(str(failure)) from None
+    Repeat --dataset, or -p with the same name, to run each value into its own folder and collect the claims in one
+    table: -p k_max 9 -p k_max 15.
+    """
+    from dga_core.runs import reproduce as single
+    from dga_core.runs import series
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the kernels are shut down then too.
+    values: dict[str, list[Any]] = {"dataset": list(datasets)} if datasets else {}
+    for name, text in parameters:
+        values.setdefault(name, []).append(_literal(text))
+    if any(len(options) > 1 for options in values.values()):
+        series.reproduce_each(values, notebooks, quick, out, reading, click.echo)
+    else:
+        single.reproduce(notebooks, quick, {name: value for name, (value,) in values.items()}, out, reading, click.echo)
+
+
+@click.command()
+@click.argument("parts", nargs=-1)
+def verify(parts: tuple[str, ...]) -> None:
+    """Check the stored results against a fresh run.
+
+    PARTS are notebooks (such as 02), or the words lessons, benchmark and readings. By default all are checked.
+    """
+    from dga_core.runs import verify as checks
+
+    found = checks.verify(parts, click.echo)
+    click.echo(found.largest_drift())
+    if found.differences:
+        raise click.ClickException("\n  ".join(["The stored results were not reproduced.", *found.differences]))
+    click.echo("Everything that was checked agrees with the stored results.")
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
+def lab(arguments: tuple[str, ...]) -> None:
+    """Open JupyterLab on this environment's kernel. ARGUMENTS, such as a folder, go to JupyterLab."""
+    if find_spec("jupyterlab") is None:
+        raise InputError('JupyterLab is not installed. To install it: pip install ".[lab]"')
+    from jupyterlab.labapp import main
+
+    os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
+    main(list(arguments))

@@ -1,121 +1,158 @@
-"""One run: the chosen notebooks, their figures, a summary and a record."""
+"""A run: the chosen notebooks, their figures, a page and a record, in one folder."""
 
-import hashlib
 import json
-import os
-import platform
-import shutil
-import time
-from collections.abc import Callable
-from importlib.metadata import version
+from collections.abc import Callable, Sequence
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from dga_core._utils.errors import InputError
-from dga_core._utils.files import CHECKOUT, NOTEBOOKS, runs_folder, write_whole
-from dga_core._utils.parallel import dask_client
-from dga_core.data.datasets import REAL_SETS, load_dataset, real_data_available
-from dga_core.data.sources import SOURCES
-from dga_core.data.synthetic import PARAMETERS
+from dga_core._utils.files import CHECKOUT, FIGURES, NOTEBOOKS, runs_folder
 from dga_core.runs import notebooks, summary
-from dga_core.runs.stored import differences, store_figures
+from dga_core.runs.folder import RunFolder, files_in, locked
+from dga_core.runs.notebooks import Execution, NotebookFailed
+from dga_core.runs.record import Record, completed, read_record, with_notebook
+from dga_core.runs.request import Request, checked_request
+from dga_core.runs.stored import compare_results
+from dga_core.runs.tolerances import Comparison
 
-_PACKAGES = ("dga-core", "numpy", "scipy", "pandas", "scikit-learn", "torch", "matplotlib", "papermill")
+Say = Callable[[str], Any]
 _SYNTHETIC = (
     "SYNTHETIC DATA: this run shows that the code works. It says nothing about the papers and gives no verdicts."
 )
 
 
-def _check_overrides(paths: list[Path], overrides: dict[str, Any]) -> None:
-    known = {name: value for path in paths for name, value in notebooks.defaults(path).items()}
-    for name, value in overrides.items():
-        if name not in known:
-            raise InputError(f"Unknown parameter {name!r}. These notebooks take: {', '.join(sorted(known))}.")
-        kind = (int, float) if isinstance(known[name], float) else type(known[name])
-        if not isinstance(value, kind) and (value is not None or name == "dataset"):
-            raise InputError(f"Parameter {name} takes a value like {known[name]!r}, not {value!r}.")
+def _record_to_extend(request: Request, folder: RunFolder) -> Record | None:
+    """The folder's record, or None if this run must replace the earlier one whole. Unlike runs never share a folder."""
+    names = [path.stem for path in request.paths]
+    taken = ("{}.ipynb", "{}.html", "{}.failed.ipynb", "figures/{}/index.json")
+    folder.check_free(["run.json", "index.html", *(pattern.format(name) for name in names for pattern in taken)])
+    record = read_record(folder.path)
+    if not record["parameters"] or (record["synthetic"], record["quick"]) == (request.synthetic, request.quick):
+        return record
+    if set(record["parameters"]) - set(names) or (request.synthetic and not record["synthetic"]):
+        earlier = f"{'quick' if record['quick'] else 'full'} run on {'synthetic' if record['synthetic'] else 'real'}"
+        raise InputError(f"{folder.path} holds a {earlier} data, and this run is not one. Choose another --out.")
+    return None
 
 
-def _data_hashes(datasets: set[str]) -> dict[str, str]:
-    hashes = {source.file: source.sha256 for name, source in SOURCES.items() if {name, "corpus"} & datasets}
-    for path in (PARAMETERS if name == "synthetic" else Path(name) for name in sorted(datasets - set(REAL_SETS))):
-        hashes[path.name] = hashlib.sha256(path.read_bytes()).hexdigest()
-    return hashes
+def _execution(request: Request, path: Path, work: Path) -> Execution:
+    (work / path.stem).mkdir()
+    environment = request.environment(work / path.stem) | {"DGA_LOADED_LOG": str(work / f"{path.stem}.loaded")}
+    if request.quick and notebooks.side_by_side() > 1:
+        environment["DGA_JOBS"] = "1"  # Starting workers would take longer than the fits.
+    return Execution(path, work / path.stem / path.name, request.parameters(path), environment)
+
+
+def _publish(execution: Execution, folder: RunFolder, record: Record, say: Say) -> Record:
+    """Move a finished notebook's files into the run's folder, and enter it in the record."""
+    name, log = execution.source.stem, Path(execution.environment["DGA_LOADED_LOG"])
+    loaded = dict(map(json.loads, log.read_text("utf-8").splitlines())) if log.exists() else {}
+    parameters = notebooks.defaults(execution.source) | execution.parameters
+    if "dataset" in parameters and parameters["dataset"] != (main := next(iter(loaded), "no data set")):
+        say(f"Warning: {name} was given the data set {parameters['dataset']}, but its Study loaded {main}.")
+    folder.replace(name, files_in(execution.executed.parent))
+    folder.replace(f"{name}, failed", {})
+    return with_notebook(record, name, parameters, loaded, execution.seconds or 0)
+
+
+def _write_record(folder: RunFolder, record: Record) -> None:
+    folder.replace("record", {"run.json": (json.dumps(record, indent=1) + "\n").encode()})
+    folder.replace("page", {"index.html": summary.run_page(folder.path, record).encode()})
+
+
+def _lacks_torch(execution: Execution) -> bool:
+    return execution.failure is not None and "torch" in execution.failure.cause and find_spec("torch") is None
+
+
+def _ending(execution: Execution) -> str:
+    if _lacks_torch(execution):
+        return f'{execution.source.stem} needs PyTorch, and is left out. To install it: pip install ".[torch]"'
+    return f"{execution.source.stem}: " + ("failed" if execution.failure else f"done in {execution.seconds:.0f} s")
+
+
+def _failure(execution: Execution, folder: RunFolder) -> str:
+    """Keep a failed notebook beside the earlier results, and say what went wrong."""
+    if not execution.executed.exists():
+        return str(execution.failure)
+    name = f"{execution.source.stem}.failed.ipynb"
+    folder.replace(f"{execution.source.stem}, failed", {name: execution.executed.read_bytes()})
+    return f"{execution.failure}\nSee {folder.path / name}"
+
+
+def _conclusion(request: Request, folder: Path, paths: list[Path]) -> str:
+    """Whether the figures, tables and claims of these notebooks agree with the stored ones."""
+    if request.kind != "default":
+        return _SYNTHETIC if request.synthetic else "Only a run with default settings is compared with the stored one."
+    found = Comparison()
+    for name in (path.stem for path in paths):
+        found.include(compare_results(folder / "figures" / name, FIGURES / name), f"figures/{name}")
+    if found.differences:
+        return "\n  ".join(["This run DIFFERS from the stored results.", *found.differences])
+    return f"This run agrees with the stored results. {found.largest_drift()}"
+
+
+def carry_out(
+    request: Request, out: Path, say: Say = print, then: Callable[[Path, list[Path]], Any] | None = None
+) -> None:
+    """Run the notebooks into `out`, and call `then` with the folder and the finished notebooks while it is locked.
+
+    A notebook's earlier results are replaced only when it has run to its end. If one fails, the others still run.
+    """
+    if out in (CHECKOUT, NOTEBOOKS):
+        raise InputError(f"A run in {out} would overwrite the project's own files. Choose another --out.")
+    with locked(out, say) as folder:
+        record = _record_to_extend(request, folder)
+        if request.synthetic:
+            say(_SYNTHETIC)
+        say(f"Running {', '.join(path.stem for path in request.paths)}")
+        executions = [_execution(request, path, folder.work) for path in request.paths]
+        try:
+            notebooks.execute_all(executions, lambda execution: say(_ending(execution)))
+        finally:  # An interrupted run keeps the notebooks that it finished.
+            finished = [execution for execution in executions if execution.seconds is not None]
+            if record is None and len(finished) < len(executions):
+                finished = []
+            for execution in finished:
+                record = completed(_publish(execution, folder, record or read_record(out), say), request.quick)
+                _write_record(folder, record)
+        failures = [_failure(one, folder) for one in executions if one.failure and not _lacks_torch(one)]
+        if paths := [execution.source for execution in finished]:
+            say(f"Open {out / 'index.html'}")
+            if not failures:
+                say(_conclusion(request, out, paths))
+            if then:
+                then(out, paths)
+        if failures or not finished:
+            raise NotebookFailed("\n".join(failures) or "No results were written.")
 
 
 def reproduce(
-    wanted: tuple[str, ...] = (),
+    wanted: Sequence[str] = (),
     quick: bool = False,
     overrides: dict[str, Any] | None = None,
     out: Path | None = None,
     reading: dict[str, Any] | None = None,
-    say: Callable[[str], Any] = print,
+    say: Say = print,
 ) -> Path:
-    """Run notebooks and return the run's folder. Only a full default run on real data updates tracked files."""
-    paths, overrides = notebooks.find_notebooks(wanted), dict(overrides or {})
-    _check_overrides(paths, overrides)
-    if address := os.environ.get("DGA_SCHEDULER"):
-        dask_client(address).close()
-    if "dataset" not in overrides and not real_data_available():
-        say("The real data is not in the cache and could not be downloaded (`dga fetch` says why).")
-        overrides["dataset"] = "synthetic"
-    if other := overrides.get("other_dataset"):
-        load_dataset(other)
-        overrides["other_dataset"] = other if other in REAL_SETS else str(Path(other).resolve())
-    if (dataset := overrides.get("dataset")) is not None:
-        load_dataset(dataset, **reading or {})  # A bad file should fail now, with the reader's own message.
-        if dataset not in REAL_SETS:
-            overrides["dataset"] = dataset if dataset == "synthetic" else str(Path(dataset).resolve())
-            overrides.setdefault("other_dataset", None)
-        for path in [path for path in paths if "dataset" not in notebooks.defaults(path)]:
-            say(f"{path.stem} is about the real corpus alone, and is left out.")
-            paths.remove(path)
-        if not paths:
-            raise InputError("Nothing is left to run.")
+    """Run notebooks, and return the run's folder. Nothing outside that folder changes.
 
-    synthetic, kind = dataset == "synthetic", "quick" if quick else "custom" if overrides else "default"
-    label = hashlib.sha256(repr(sorted(overrides.items())).encode()).hexdigest()[:8]
-    name = ["quick"] * quick + (["synthetic"] if synthetic else [f"custom-{label}"] if overrides else [])
-    folder = (out or runs_folder() / ("-".join(name) or "full")).resolve()
-    if folder in (CHECKOUT, NOTEBOOKS):
-        raise InputError(f"A run in {folder} would overwrite the project's own files. Choose another --out.")
-    folder.mkdir(parents=True, exist_ok=True)
-    if synthetic:
-        say(_SYNTHETIC)
-
-    record: dict[str, Any] = {"synthetic": synthetic, "quick": quick, "parameters": {}, "seconds": {}}
-    environment = {"DGA_RUN_DIR": str(folder), "DGA_RUN_KIND": kind, "DGA_READING": json.dumps(reading or {})}
-    if cache := os.environ.get("DGA_DATA_DIR"):
-        environment["DGA_DATA_DIR"] = str(Path(cache).expanduser().resolve())  # The kernels start elsewhere.
-    for stale in ("run.json", "index.html"):
-        (folder / stale).unlink(missing_ok=True)
-    for path in paths:
-        known, start = notebooks.defaults(path), time.perf_counter()
-        given = (notebooks.quick_settings(path) if quick else {}) | {k: v for k, v in overrides.items() if k in known}
-        if (folder / "figures" / path.stem / "index.json").exists():  # Left by an earlier run.
-            shutil.rmtree(folder / "figures" / path.stem)
-        notebooks.execute(path, folder / path.name, given, environment)
-        record["parameters"][path.stem] = known | given
-        record["seconds"][path.stem] = round(time.perf_counter() - start, 1)
-
-    used = {p.get(key, "corpus") for p in record["parameters"].values() for key in ("dataset", "other_dataset")}
-    record["data_sha256"] = _data_hashes(used - {None})
-    record["versions"] = {"python": platform.python_version(), **{name: version(name) for name in _PACKAGES}}
-    write_whole(folder / "run.json", json.dumps(record, indent=1) + "\n")
-    write_whole(folder / "index.html", summary.run_page(folder, record))
-    if kind == "default" and out is None and CHECKOUT:
-        _refresh(CHECKOUT, folder, paths, say)
-    say(f"Done in {sum(record['seconds'].values()):.0f} s. Open {folder / 'index.html'}")
-    if synthetic:
-        say(_SYNTHETIC)
+    Parameters
+    ----------
+    wanted : sequence of str
+        Notebooks by number or by part of the name. By default all are run.
+    quick : bool
+        Use few repeats and short training. The results are stamped, and get no verdicts.
+    overrides : dict, optional
+        New values for names in the notebooks' parameters cells, such as `dataset`.
+    out : Path, optional
+        The run's folder. By default it is under runs/, and named for the settings.
+    reading : dict, optional
+        Options of `load_dataset`, for a data set that is a file.
+    say : callable
+        Receives each message.
+    """
+    request = checked_request(wanted, quick, overrides or {}, reading or {}, say)
+    folder = Path(out or runs_folder() / request.folder_name()).resolve()
+    carry_out(request, folder, say)
     return folder
-
-
-def _refresh(checkout: Path, folder: Path, paths: list[Path], say: Callable[[str], Any]) -> None:
-    for path in paths:
-        fresh, stored = folder / "figures" / path.stem, checkout / "figures" / path.stem
-        found = differences(fresh, stored)
-        say(f"{path.stem}: " + (f"{len(found)} files differ: {'; '.join(found[:3])}" if found else "as stored"))
-        notebooks.store_outputs(path, folder / path.name)
-        store_figures(fresh, stored)
-    summary.write_overview(checkout)

@@ -1,62 +1,64 @@
-"""The tracked figures: comparing a run's numbers with them, and replacing them."""
+"""The stored figures, tables and claims: comparing a run with them, and replacing them."""
 
 import json
 from pathlib import Path
+from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dga_core._utils.files import write_whole
+from dga_core.runs.tolerances import Comparison, compare_tables
 
-LOSS_TOLERANCE = 0.06  # Relative. Processors and builds round differently, and training amplifies it.
-_ROUNDING = 0.0011  # Numbers are stored to three decimals, and may round either way.
-
-
-def _tracked(folder: Path) -> dict[str, Path]:
-    kept = (path for path in sorted(folder.glob("[!.]*")) if not path.name.endswith((".svg", ".points.csv")))
-    return {path.name: path for path in kept}
+_STORED_SUFFIXES = (".csv", ".png", ".json")  # SVG files and the points of single samples stay in the run's folder.
 
 
-def _numbers(path: Path) -> pd.DataFrame:
-    return pd.read_json(path) if path.suffix == ".json" else pd.read_csv(path)
+def _index(folder: Path) -> dict[str, dict[str, Any]]:
+    return json.loads((folder / "index.json").read_bytes()) if (folder / "index.json").exists() else {}
 
 
-def _first_difference(fresh: pd.DataFrame, stored: pd.DataFrame, tolerance: float, only: str) -> str | None:
-    if fresh.shape != stored.shape or list(fresh) != list(stored):
-        return "its rows or columns changed"
-    texts = stored.select_dtypes(exclude="number").astype("str").fillna("")
-    words = pd.Series([" ".join(filter(None, row)) for row in texts.to_numpy()], dtype="str")
-    for name in stored:
-        label = (words + name).str.lower()
-        loose = label.str.contains(only, regex=False).to_numpy() & (tolerance > 0)
-        old, new = stored[name], fresh[name]
-        if pd.api.types.is_numeric_dtype(old) and pd.api.types.is_numeric_dtype(new):
-            allowed = np.where(label.str.contains("loss"), LOSS_TOLERANCE * old.abs(), tolerance) * loose
-            same = (new.astype(float) - old).abs() <= np.maximum(allowed, _ROUNDING)
-        else:  # A network's verdict follows from its numbers, and may tip within their tolerance.
-            same = (new == old) | (loose & (name == "verdict"))
-        if (rows := np.flatnonzero(~(same | (old.isna() & new.isna())))).size:
-            return f"{name} of {words[rows[0]] or rows[0]} is {new[rows[0]]}, stored {old[rows[0]]}"
-    return None
+def stored_files(folder: Path) -> dict[str, Path]:
+    """The files of one notebook that belong in the repository. Other files in its folder are not the project's."""
+    paths = [folder / f"{name}{suffix}" for name in ("index", *_index(folder)) for suffix in _STORED_SUFFIXES]
+    return {path.name: path for path in paths if path.exists()}
 
 
-def differences(fresh: Path, stored: Path) -> list[str]:
-    """How one notebook's figures and claims in a run depart from the stored ones; empty if they agree."""
-    new, old = _tracked(fresh), _tracked(stored)
-    found = [f"{name} is {'new' if name in new else 'gone'}" for name in sorted(set(new) ^ set(old))]
-    if "index.json" not in old:
-        return found or ["nothing is stored"]
-    for name, entry in json.loads(old["index.json"].read_text()).items():
-        file = "claims.json" if name == "claims" else f"{name}.csv"
-        if file in new and file in old:
-            tables = _numbers(new[file]), _numbers(old[file])
-            if difference := _first_difference(*tables, entry.get("tolerance", 0), entry.get("only", "")):
-                found.append(f"{file}: {difference}")
+def _as_csv(path: Path) -> str:
+    if path.suffix == ".csv":
+        return path.read_text("utf-8")
+    return pd.DataFrame(json.loads(path.read_bytes())).to_csv(index=False)
+
+
+def _compare_file(fresh: Path, stored: Path, entry: dict[str, Any]) -> Comparison:
+    if fresh.suffix == ".csv" or fresh.name == "claims.json":
+        return compare_tables(_as_csv(fresh), _as_csv(stored), entry["keys"], entry.get("tolerance"))
+    if fresh.name == "index.json":
+        new, old = ({name: entry["caption"] for name, entry in _index(p.parent).items()} for p in (fresh, stored))
+        return Comparison([f"the caption of {name} changed" for name in new if old.get(name, new[name]) != new[name]])
+    if fresh.suffix == ".json" and json.loads(fresh.read_bytes()) != json.loads(stored.read_bytes()):
+        return Comparison(["the figure is drawn in another way"])
+    return Comparison()  # A picture's bytes depend on the computer. Its numbers are in its CSV file.
+
+
+def compare_results(fresh: Path, stored: Path) -> Comparison:
+    """How the figures, tables and claims of one notebook in a run depart from the stored ones."""
+    try:
+        new, old, index = stored_files(fresh), stored_files(stored), _index(fresh)
+    except ValueError:
+        return Comparison(["index.json cannot be read"])
+    if new and not old:
+        return Comparison(["nothing is stored"])
+    found = Comparison([f"{name} is not stored" for name in new if name not in old])
+    found.differences += [f"{name} is stored, but the run did not make it" for name in old if name not in new]
+    for name in (name for name in new if name in old):
+        try:
+            found.include(_compare_file(new[name], old[name], index.get(new[name].stem, {})), name)
+        except ValueError:
+            found.differences.append(f"{name} cannot be read")
     return found
 
 
-def store_figures(fresh: Path, stored: Path) -> None:
-    new, old = _tracked(fresh), _tracked(stored)
+def store_results(fresh: Path, stored: Path) -> None:
+    new, old = stored_files(fresh), stored_files(stored)
     for name, path in new.items():
         write_whole(stored / name, path.read_bytes())
     for name in set(old) - set(new):

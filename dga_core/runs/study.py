@@ -22,6 +22,7 @@ from dga_core.evaluation.claims import Claim, as_table, judged_together
 from dga_core.plots import Plot
 from dga_core.plots.style import can_draw
 from dga_core.runs import outputs
+from dga_core.runs.record import data_hashes
 from dga_core.runs.tolerances import Tolerance
 from dga_core.vocabulary import rules_can_name
 
@@ -76,7 +77,7 @@ class Study:
         self._index: dict[str, dict[str, Any]] = {}
         self._claims: list[Claim] = []
         with warnings.catch_warnings(record=True) as left_out:
-            self.data = self.load(dataset, **json.loads(os.environ.get("DGA_READING", "{}")))
+            self.data = self.load(dataset, **ast.literal_eval(os.environ.get("DGA_READING", "{}")))
         groups = self.data["group"].nunique()
         print(f"{Path(dataset).name}: {len(self.data):,} rows in {groups:,} groups.", *(w.message for w in left_out))
         if self.stamp:
@@ -90,7 +91,7 @@ class Study:
         data = load_dataset(dataset, **options)
         if log := os.environ.get("DGA_LOADED_LOG"):
             with open(log, "a", encoding="utf-8") as file:
-                print(json.dumps(str(dataset)), file=file)
+                print(json.dumps([str(dataset), data_hashes(str(dataset))]), file=file)
         return data
 
     def other(self, dataset: str | None) -> pd.DataFrame | None:
