@@ -40,7 +40,7 @@ test: setup ## Lint, check the types and the imports, and run the tests and a qu
 	$(PY) -m ruff check .
 	$(PY) -m ruff format --check .
 	$(PY) -m mypy
-	$(dir $(PY))lint-imports --no-cache
+	$(dir $(PY))lint-imports
 	$(PY) -m pytest -q -n 2
 	DGA_OFFLINE=1 $(DGA) reproduce --quick
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import CHECKOUT, FIGURES, NOTEBOOKS, runs_folder
+from dga_core._utils.folder import RunFolder, files_in, locked
 from dga_core.runs import notebooks, summary
-from dga_core.runs.folder import RunFolder, files_in, locked
 from dga_core.runs.notebooks import Execution, NotebookFailed
 from dga_core.runs.record import Record, completed, read_record, with_notebook
 from dga_core.runs.request import Request, checked_request

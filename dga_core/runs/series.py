@@ -11,8 +11,8 @@ from typing import Any
 import pandas as pd
 
 from dga_core._utils.files import runs_folder
+from dga_core._utils.folder import locked
 from dga_core._utils.spreadsheet import as_csv
-from dga_core.runs.folder import locked
 from dga_core.runs.notebooks import NotebookFailed
 from dga_core.runs.reproduce import Say, carry_out
 from dga_core.runs.request import Request, checked_request, short_hash

@@ -30,7 +30,7 @@ def _as_csv(path: Path) -> str:
 
 def _compare_file(fresh: Path, stored: Path, entry: dict[str, Any]) -> Comparison:
     if fresh.suffix == ".csv" or fresh.name == "claims.json":
-        return compare_tables(_as_csv(fresh), _as_csv(stored), entry["keys"], entry.get("tolerance"))
+        return compare_tables(_as_csv(fresh), _as_csv(stored), entry.get("keys", 0), entry.get("tolerance"))
     if fresh.name == "index.json":
         new, old = ({name: entry["caption"] for name, entry in _index(p.parent).items()} for p in (fresh, stored))
         return Comparison([f"the caption of {name} changed" for name in new if old.get(name, new[name]) != new[name]])

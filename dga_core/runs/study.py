@@ -178,9 +178,9 @@ class Study:
         if self.stamp:
             plot.figure.suptitle(self.stamp, color="#B2182B", weight="bold")
         png = plot.image()
-        outputs.display_picture(
-            png, caption and self._stamped(caption), caption, outputs.numbers_of(plot.numbers, tolerance)
-        )
+        axes = [[ax.get_xlabel(), ax.get_ylabel(), ax.get_xscale(), ax.get_yscale()] for ax in plot.figure.axes]
+        record = outputs.numbers_of(plot.numbers, tolerance) | {"drawing": json.dumps(axes)}
+        outputs.display_picture(png, caption and self._stamped(caption), caption, record)
         return png
 
     def _save_numbers(self, name: str, table: pd.DataFrame) -> int:

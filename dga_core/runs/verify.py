@@ -16,8 +16,8 @@ import nbformat
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import FIGURES, runs_folder
+from dga_core._utils.folder import locked
 from dga_core.data.sources import fetch_all
-from dga_core.runs.folder import locked
 from dga_core.runs.notebooks import find_notebooks, side_by_side, solved_lessons
 from dga_core.runs.request import Request
 from dga_core.runs.stored import compare_results, stored_files
