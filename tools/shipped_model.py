@@ -26,3 +26,7 @@ def build() -> str:
     save_model(fitted_to(corpus), shipped.MODEL_FILE)
     size = shipped.MODEL_FILE.stat().st_size / 1e6
     return f"Fitted the synthetic set and the shipped model ({size:.1f} MB) to {len(corpus):,} samples."
+
+
+if __name__ == "__main__":
+    print(build())

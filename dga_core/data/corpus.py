@@ -29,10 +29,14 @@ def with_fault(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(fault=rows["fault_detail"].replace({"T1": "T12", "T2": "T12"}))
 
 
+def zeroed_markers(rows: pd.DataFrame) -> pd.DataFrame:
+    """A copy in which the tiny numbers that stand for "not detected" are zero."""
+    return rows.assign(**{gas: rows[gas].mask(rows[gas] <= NOT_DETECTED_PPM, 0.0) for gas in GASES})
+
+
 def repair(rows: pd.DataFrame) -> pd.DataFrame:
-    """Zero the "not detected" markers, drop rows without gas, and mend or drop alan2321's faulty blocks."""
-    rows, gases = rows.copy(), list(GASES)
-    rows[gases] = rows[gases].mask(rows[gases] <= NOT_DETECTED_PPM, 0.0)
+    """Zero the "not detected" markers, drop rows without gas, and repair or drop alan2321's faulty blocks."""
+    rows, gases = zeroed_markers(rows), list(GASES)
     for (first, second), blocks in ALAN_EXCHANGES.items():
         inside = in_alan_blocks(rows, blocks)
         rows.loc[inside, [first, second]] = rows.loc[inside, [second, first]].to_numpy()
