@@ -38,7 +38,7 @@ class Learner:
 
 
 LEARNERS = {
-    "fusion-svm": Learner("fusion_svm.FusionSVM", "ppm", "01_svm_probability_fusion", {"families": FAMILIES}),
+    "fusion-svm": Learner("fusion_svm.FusionSVM", "ppm-by-sample", "01_svm_probability_fusion", {"families": FAMILIES}),
     "cnn": Learner("cnn.CNN", "percent", "02_cnn_sweeps"),
     "adaptive-knn": Learner("adaptive_knn.AdaptiveKNN", "log-max", "03_adaptive_knn"),
     "woa-svm": Learner("woa_svm.BoostedSVMTree", "log", "04_woa_adaboost_svm"),

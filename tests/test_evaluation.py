@@ -6,13 +6,16 @@ from hypothesis import strategies as st
 from sklearn import metrics as sklearn_metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.dummy import DummyClassifier
+from sklearn.ensemble import StackingClassifier, VotingClassifier
+from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 
 from dga_core import GASES, get_method
 from dga_core._utils.errors import InputError
 from dga_core._utils.folds import folds, holdout
 from dga_core.evaluation import metrics
-from dga_core.evaluation.fitting import checked_labels
+from dga_core.evaluation.fitting import checked_labels, fit_one
 from dga_core.evaluation.results import Results, evaluate
 from dga_core.evaluation.splits import Split, draws, repeated_splits
 from dga_core.features import GasFeatures
@@ -111,6 +114,16 @@ def test_a_method_sees_only_its_training_gases_and_groups(synthetic):
         np.testing.assert_allclose(scaled[-1].seen_.max(axis=0), 1)
     expected = [100 * (split.test["fault"] == "T3").mean() for split in splits]
     assert list(results.accuracy["bare"]) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("cv", [2, GroupKFold(2)])
+def test_a_stack_gives_groups_to_the_models_in_it(synthetic, cv):
+    search = make_pipeline(GasFeatures(), GridSearchCV(GaussianNB(), {}, cv=GroupKFold(2)))
+    stack = StackingClassifier([("search", search), ("knn", get_method("knn"))], cv=cv)
+    assert fit_one(stack, synthetic.head(200), 0).score(synthetic[list(GASES)], synthetic["fault"]) > 0.5
+    if cv != 2:
+        with pytest.raises(InputError, match="its last step"):
+            fit_one(VotingClassifier([("stack", stack)]), synthetic, 0)
 
 
 def test_a_column_of_labels_is_flattened_and_other_shapes_and_labels_are_refused():

@@ -8,12 +8,14 @@ import pandas as pd
 from sklearn import config_context
 from sklearn.base import clone
 from sklearn.ensemble import StackingClassifier
+from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import Pipeline
 from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.parallel import parallel_map
+from dga_core.methods import GasPipeline
 from dga_core.models.rule import Rule
 from dga_core.vocabulary import GASES, MEANINGS, as_classes
 
@@ -58,9 +60,8 @@ def fit_one(estimator: Any, train: pd.DataFrame, seed: int) -> Any:
     """A seeded copy, fitted. Any part of it may take `groups`, and its own `fit` may take `sources`."""
     estimator = seeded(estimator, seed)
     X, y, groups = gases_of(train), train["fault"].to_numpy(), train["group"].to_numpy()
-    stack = last_step(estimator)
-    if isinstance(stack, StackingClassifier) and _splits_by_group(stack.cv):
-        stack.set_params(cv=list(stack.cv.split(X, y, groups)))  # It has no way to pass groups to its splitter.
+    for stack in [part for part in _parts(estimator) if isinstance(part, StackingClassifier)]:
+        _prepare_stack(stack, train if stack is last_step(estimator) else None)
 
     takers = [part for part in _parts(estimator) if hasattr(part, "fit") and has_fit_parameter(part, "groups")]
     if any(part is estimator for part in takers):
@@ -75,6 +76,16 @@ def fit_one(estimator: Any, train: pd.DataFrame, seed: int) -> Any:
     else:
         estimator.fit(X, y)
     return estimator
+
+
+def _prepare_stack(stack: StackingClassifier, its_rows: pd.DataFrame | None) -> None:
+    """Stacking passes groups to its final estimator, which may not want them, and never to its splitter."""
+    final = LogisticRegression() if stack.final_estimator is None else stack.final_estimator
+    stack.set_params(final_estimator=GasPipeline([("model", final)]))
+    if _splits_by_group(stack.cv):
+        if its_rows is None:
+            raise InputError("A StackingClassifier that splits by group must be your estimator or its last step.")
+        stack.set_params(cv=list(stack.cv.split(its_rows, its_rows["fault"], its_rows["group"])))
 
 
 def _splits_by_group(part: Any) -> bool:
