@@ -1,77 +1,179 @@
+import importlib.util
+import json
 import shutil
+import sys
 
+import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn.calibration import CalibratedClassifierCV
 from sklearn.cluster import KMeans
 from sklearn.dummy import DummyClassifier
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.ensemble import StackingClassifier
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 
-from dga_core import GASES, compare, get_method
+from dga_core import GASES, compare, get_method, load_dataset
 from dga_core._utils.errors import InputError
-from dga_core._utils.files import CHECKOUT
-from dga_core.benchmark import fingerprint, frozen
-from dga_core.benchmark import store as benchmark
-from dga_core.benchmark.trials import trials
-from dga_core.methods import METHODS
+from dga_core._utils.files import BENCHMARK
+from dga_core.benchmark import frozen, leaderboard, store
+from dga_core.benchmark.outside import roc_area_by_row, score_on_new_rows
+from dga_core.benchmark.trials import all_trials, new_rows
+from dga_core.data.corpus import VERSION, linked_to
+from dga_core.evaluation.intervals import Estimate
+from dga_core.features import GasFeatures
+from dga_core.methods import LEARNERS, METHODS, Learner
 
 
-def test_frozen_folds_are_stratified_and_no_trial_leaks(corpus):
-    splits = frozen.frozen_splits(corpus)
-    counts = pd.DataFrame([split.test["fault"].value_counts() for split in splits])
-    assert len(splits) == 15 and (counts.sum() == 3 * corpus["fault"].value_counts()[counts.columns]).all()
+@pytest.fixture(scope="module")
+def trials(corpus):
+    return all_trials(corpus)
+
+
+@pytest.fixture
+def few_trials(corpus, trials, monkeypatch):
+    """The store, working on three folds only."""
+    monkeypatch.setattr(store, "load_dataset", lambda name: corpus)
+    monkeypatch.setattr(store, "all_trials", lambda corpus: trials[:3])
+
+
+@pytest.mark.parametrize(("track", "n_rows", "classes"), [("all", 1865, "N T12"), ("faults", 1522, "T1 T2")])
+def test_frozen_folds_are_stratified_and_can_be_drawn_again(corpus, track, n_rows, classes):
+    counts = pd.DataFrame([split.test["fault"].value_counts() for split in frozen.frozen_splits(corpus, track)])
+    assert set(counts) == {"PD", "D1", "D2", "T3", *classes.split()}
+    assert len(counts) == 15 and counts.sum(axis=None) == 3 * n_rows
     assert (counts.max() - counts.min()).max() <= 10
-    assert sum(map(len, frozen.conflicting_samples())) == 3 * 88
-    for trial in trials(corpus).values():
+    drawn = frozen.draw_folds(frozen.track_rows(corpus, track))
+    pd.testing.assert_frame_equal(drawn, pd.read_csv(frozen.folds_file(track), index_col="id"))
+
+
+def test_no_trial_leaks(trials):
+    for trial in trials:
         for protocol, rows in trial.tests.items():
             assert not set(rows["id"]) & set(trial.train["id"])
-            assert protocol == "conflicts" or not set(rows["group"]) & set(trial.train["group"])
+            if protocol == "ufpa":
+                assert not linked_to(rows, trial.train).any()
+            elif protocol != "conflicts":
+                assert not set(rows["group"]) & set(trial.train["group"])
+            if protocol == "unseen":
+                assert not trial.train["sources"].str.contains(rows["source"].iloc[0]).any()
+    assert sum(len(trial.tests.get("conflicts", ())) for trial in trials) == 3 * 62
+    assert [len(trial.tests["ufpa"]) for trial in trials if "ufpa" in trial.tests] == [621, 1742]
 
 
-def test_changed_folds_are_refused(corpus, monkeypatch, tmp_path):
-    (tmp_path / "folds.csv").write_text(frozen.FOLDS_FILE.read_text().replace(",0\n", ",1\n", 1))
-    monkeypatch.setattr(frozen, "FOLDS_FILE", tmp_path / "folds.csv")
-    with pytest.raises(InputError, match="has changed"):
-        frozen.frozen_splits(corpus)
+def test_every_method_is_stored_for_these_rows_without_gases_or_labels(trials):
+    assert store.stored_manifest()["corpus_version"] == VERSION
+    for method in METHODS:
+        assert not {*GASES, "fault"} & set(store.stored_predictions(method, trials))
 
 
-@pytest.mark.parametrize("method", METHODS)
-def test_stored_predictions_hold_no_gas_and_no_label(method):
-    assert not {*GASES, "fault"} & set(benchmark.stored_predictions(method))
+def test_predictions_for_other_folds_are_never_used(corpus, monkeypatch, tmp_path):
+    folds = pd.read_csv(frozen.folds_file("all"))
+    monkeypatch.setattr(frozen, "BENCHMARK", tmp_path)
+    folds.assign(repeat0=folds["repeat1"]).to_csv(frozen.folds_file("all"), index=False)
+    with pytest.warns(UserWarning, match="no predictions are stored for these rows: fusion-svm"):
+        assert list(compare(DummyClassifier()).index) == ["yours"]
+    folds[1:].to_csv(frozen.folds_file("all"), index=False)
+    with pytest.raises(InputError, match="does not list the rows"):
+        compare(DummyClassifier())
 
 
-def test_the_key_follows_code_settings_and_data_but_not_comments(synthetic, monkeypatch, tmp_path):
-    shutil.copytree(CHECKOUT / "dga_core", tmp_path / "dga_core")
-    monkeypatch.setattr(fingerprint, "_ROOT", tmp_path)
+TOY = """
+from sklearn.naive_bayes import GaussianNB
 
-    def changes(file, old, new):
-        before, path = fingerprint.fingerprint("fusion-svm", synthetic), tmp_path / "dga_core" / file
-        assert old in (text := path.read_text("utf-8"))
-        path.write_text(text.replace(old, new), "utf-8")
-        return fingerprint.fingerprint("fusion-svm", synthetic) != before
+class Toy(GaussianNB):
+    def fit(self, X, y):
+        return super().fit(X[:, :2], y)
 
-    assert changes("models/platt.py", "1e-5", "1e-6") and changes("models/platt.py", "n_positive + 2", "n_positive - 2")
-    assert changes("methods.py", '"FusionSVM", "ppm"', '"FusionSVM", "log"')
-    assert not changes("models/platt.py", "Newton", "newton") and not changes("models/cnn.py", "17", "18")
-    assert fingerprint.fingerprint("knn", synthetic) != fingerprint.fingerprint("knn", synthetic.assign(H2=1.0))
+    def predict(self, X):
+        return super().predict(X[:, :2])
 
-
-def test_the_benchmark_resumes_and_a_changed_prediction_is_caught(corpus, tmp_path):
-    where = {"folder": tmp_path, "methods": ("rogers",)}
-    assert benchmark.run_benchmark(tmp_path / "cache", **where) == 36
-    next((tmp_path / "cache").rglob("fold-3.parquet")).unlink()
-    assert benchmark.run_benchmark(tmp_path / "cache", **where) == 1
-    assert benchmark.check_benchmark(**where) == []
-    benchmark.stored_predictions("rogers", tmp_path).replace("T3", "T12").to_parquet(tmp_path / "rogers.parquet")
-    assert "differ" in benchmark.check_benchmark(**where)[0]
+    def predict_proba(self, X):
+        return super().predict_proba(X[:, :2])
+"""
 
 
-def test_a_stored_method_ties_with_itself(corpus):
-    board = compare(get_method("adaptive-knn"))
-    assert set(board.index) == {"yours", *METHODS}
+@pytest.fixture
+def register(monkeypatch):
+    """Register a method named toy from its source text."""
+
+    def from_source(text, **settings):
+        module = importlib.util.module_from_spec(importlib.util.spec_from_loader("dga_core.models.toy", None))
+        exec(text, vars(module))
+        monkeypatch.setitem(sys.modules, module.__name__, module)
+        monkeypatch.setitem(LEARNERS, "toy", Learner("toy.Toy", "log", settings=settings))
+        monkeypatch.setattr(leaderboard, "METHODS", (*METHODS, "toy"))
+
+    return from_source
+
+
+def test_a_change_of_code_or_settings_is_caught_but_a_comment_is_not(few_trials, register, tmp_path):
+    register(TOY)
+    assert "not stored yet" in store.check_benchmark(["toy"], tmp_path)[0]
+    assert list(store.run_benchmark(tmp_path / "cache", ["toy"], tmp_path)) == ["toy"]
+    register(TOY + "# A comment.")
+    assert store.check_benchmark(["toy"], tmp_path) == []
+    register(TOY.replace("[:, :2]", "[:, 2:]"))
+    assert "differs from what the code now gives" in store.check_benchmark(["toy"], tmp_path)[0]
+    register(TOY, var_smoothing=2e-9)
+    assert "other settings" in store.check_benchmark(["toy"], tmp_path)[0]
+
+
+def test_a_new_method_makes_no_other_stale_and_does_not_break_compare(few_trials, register):
+    register(TOY)
+    assert store.check_benchmark(["adaptive-knn", "rogers"]) == []
+    with pytest.warns(UserWarning, match="rows: toy. Name"):
+        assert set(compare(DummyClassifier()).index) == {"yours", *METHODS}
+    assert compare(get_method("toy"), methods=["toy"]).loc["toy", "difference"] == 0
+
+
+def test_an_edited_file_and_a_moved_rule_boundary_are_caught(few_trials, monkeypatch, tmp_path):
+    folder = shutil.copytree(BENCHMARK, tmp_path / "benchmark")
+    pd.read_parquet(folder / "rogers.parquet").replace("D1", "D2").to_parquet(folder / "rogers.parquet")
+    assert "not the file that the manifest lists" in store.check_benchmark(["rogers"], folder)[0]
+    predict = type(get_method("rogers")).predict
+    monkeypatch.setattr(type(get_method("rogers")), "predict", lambda rule, X: predict(rule, X.assign(H2=X.H2 * 1.02)))
+    assert "differs" in store.check_benchmark(["rogers"])[0]
+
+
+def test_storing_one_method_keeps_the_others(few_trials, tmp_path):
+    for method in ("rogers", "iec-599"):
+        list(store.run_benchmark(tmp_path / "cache", [method], tmp_path))
+    assert list(json.loads((tmp_path / "manifest.json").read_text())["methods"]) == ["iec-599", "rogers"]
+    assert store.check_benchmark(["rogers", "iec-599"], tmp_path) == []
+
+
+@pytest.mark.parametrize("track", frozen.TRACKS)
+def test_a_stored_method_ties_with_itself(corpus, track):
+    board = compare(get_method("adaptive-knn"), methods=["adaptive-knn", "duval-triangle-1"], track=track)
     assert board.loc["adaptive-knn", "difference"] == pytest.approx(0, abs=0.05)
     assert board.loc["yours", "log_loss"] == pytest.approx(board.loc["adaptive-knn", "log_loss"], abs=0.005)
-    assert board.loc["three-ratio", "difference_low"] > 0 > board.loc["ensemble", "difference_high"]
+    assert board.loc["duval-triangle-1", "difference_low"] > 0
+    assert ("faults" in str(board.columns.name)) == (track == "all")  # Gated rules come with a pointer.
+
+    rows = frozen.track_rows(corpus, track)
+    said = pd.Series(get_method("duval-triangle-1", gate=track == "all").predict(rows))
+    said = said.replace({"T1": "T12", "T2": "T12"}) if track == "all" else said
+    assert board.loc["duval-triangle-1", "accuracy"] == pytest.approx(100 * (said == rows["fault"]).mean(), abs=0.05)
+
+
+def test_holm_adjustment_by_hand():
+    # With these z values the two-sided p-values are 0.01, 0.04 and 0.03.
+    z = {"a": 2.575829, "b": 2.053749, "c": -2.170090}
+    table = leaderboard.holm_table({name: Estimate(value, 1, 1e9, 15) for name, value in z.items()})
+    assert table["p_value"].tolist() == pytest.approx([0.03, 0.06, 0.06], abs=1e-5)
+    assert table.loc["a", "difference_low"] == pytest.approx(2.575829 - 2.393980, abs=1e-5)  # At 0.05 / 3.
+
+
+@given(st.lists(st.floats(-5, 5), min_size=1, max_size=20))
+def test_an_adjusted_interval_leaves_out_zero_exactly_when_its_p_value_is_small(means):
+    table = leaderboard.holm_table({str(i): Estimate(mean, 1, 30, 15) for i, mean in enumerate(means)})
+    assert ((table["difference_low"] * table["difference_high"] > 0) == (table["p_value"] < 0.05)).all()
 
 
 def test_compare_on_other_data(synthetic, tmp_path):
@@ -83,9 +185,69 @@ def test_compare_on_other_data(synthetic, tmp_path):
     for unusable in (DummyClassifier, KMeans()):
         with pytest.raises(InputError, match="instance"):
             compare(unusable)
+    with pytest.raises(InputError, match='"all" or "faults"'):
+        compare(DummyClassifier(), synthetic, track="fault")
+    with pytest.raises(InputError, match="needs two classes"):
+        compare(DummyClassifier(), synthetic[synthetic["fault"] == "N"], track="faults")
 
 
-def test_compare_looks_inside_pipelines_and_searches():
-    assert compare(make_pipeline(get_method("rogers")), "synthetic", "rogers").loc["rogers", "difference"] == 0
-    search = GridSearchCV(DummyClassifier(), {"strategy": ["prior"]}, cv=GroupKFold(2))
-    assert compare(search, "synthetic", []).loc["yours", "accuracy"] > 25
+class Misshapen(GaussianNB):
+    """Its right answers pass through `reshape`."""
+
+    def __init__(self, reshape=None):
+        super().__init__()
+        self.reshape = reshape
+
+    def predict(self, X):
+        return self.reshape(super().predict(X))
+
+
+def accuracy(estimator, data):
+    return compare(make_pipeline(GasFeatures("log"), estimator), data, []).loc["yours", "accuracy"]
+
+
+def test_a_column_of_labels_as_from_catboost_scores_the_same(synthetic):
+    assert accuracy(Misshapen(lambda labels: labels[:, None]), synthetic) == accuracy(GaussianNB(), synthetic)
+
+
+@pytest.mark.parametrize("reshape", [lambda labels: labels[1:], lambda labels: labels == "N", np.char.lower])
+def test_unusable_answers_are_refused(synthetic, reshape):
+    with pytest.raises(InputError, match="Misshapen"):
+        accuracy(Misshapen(lambda labels: reshape(labels.astype(str))), synthetic)
+
+
+@pytest.mark.parametrize(
+    "estimator",
+    [
+        StackingClassifier([("bayes", GaussianNB())], GaussianNB(), cv=GroupKFold(2)),
+        CalibratedClassifierCV(GaussianNB(), cv=GroupKFold(2)),
+        GridSearchCV(KNeighborsClassifier(), {"n_neighbors": [3, 5]}, cv=KFold(2, shuffle=True)),
+    ],
+    ids=lambda estimator: type(estimator).__name__,
+)
+def test_inner_splitters_get_groups_and_seeds(synthetic, estimator):
+    assert accuracy(estimator, synthetic[:300]) == accuracy(estimator, synthetic[:300]) > 45
+
+
+def test_scores_on_a_file_leave_out_what_the_corpus_holds(corpus):
+    new = new_rows(load_dataset("ufpa"), corpus).groupby("fault").head(20)
+    copies = corpus.sample(50, random_state=0)
+    copies[list(GASES)] *= 1.01
+    table = pd.concat([copies, new, new[:3].assign(fault="bushing", H2=1e5, CH4=[3e4, 5e4, 7e4])])
+    found = score_on_new_rows(table, {"memory": KNeighborsClassifier(1)})
+    assert (found.n_in_corpus, found.n_other_labels, found.n_new) == (50, 3, 120)
+    assert "Left out 50 of 173 rows" in found.note
+    expected = KNeighborsClassifier(1).fit(corpus[list(GASES)], corpus["fault"]).score(new[list(GASES)], new["fault"])
+    assert found.scores.loc[("all", "memory"), "accuracy"] == pytest.approx(100 * expected)
+    assert found.scores["rows"].tolist() == [100, 120]
+    assert score_on_new_rows(copies).scores.empty
+
+
+def test_the_detection_area_and_its_error_agree_with_a_bootstrap():
+    rng = np.random.default_rng(0)
+    faulty = rng.random(400) < 0.3
+    score = (faulty + rng.normal(size=400)).round(1)  # With ties.
+    by_row = roc_area_by_row(faulty, score)
+    assert by_row.mean() == pytest.approx(100 * roc_auc_score(faulty, score))
+    resampled = [100 * roc_auc_score(faulty[rows], score[rows]) for rows in rng.integers(400, size=(200, 400))]
+    assert by_row.std() / 20 == pytest.approx(np.std(resampled), rel=0.15)

@@ -1,11 +1,15 @@
 import os
+import sys
 import time
+from importlib.util import find_spec
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 from dga_core import get_method
-from dga_core._utils.parallel import parallel_stream
+from dga_core._utils.errors import InputError
+from dga_core._utils.parallel import parallel_map, parallel_stream
 from dga_core.evaluation.fitting import fit_one
 from dga_core.evaluation.results import evaluate
 from dga_core.evaluation.splits import repeated_splits
@@ -13,7 +17,7 @@ from dga_core.evaluation.splits import repeated_splits
 
 def numbers(data):
     methods = {
-        "cnn": get_method("cnn", epochs=5),
+        **({"cnn": get_method("cnn", epochs=5)} if find_spec("torch") else {}),
         "rbpnn": get_method("rbpnn"),
         "svm": get_method("woa-svm", n_iterations=2),
     }
@@ -33,20 +37,55 @@ def test_results_do_not_depend_on_the_number_of_workers(serial, synthetic, monke
     np.testing.assert_array_equal(numbers(synthetic), serial)
 
 
-def test_a_dask_cluster_gives_the_same_numbers_also_when_it_loses_a_worker(serial, synthetic, monkeypatch, tmp_path):
-    distributed = pytest.importorskip("distributed")
+def local_cluster(n_workers, folder):
+    return pytest.importorskip("distributed").LocalCluster(
+        n_workers=n_workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        local_directory=folder,
+    )
 
+
+def test_a_cluster_with_one_worker_is_used_and_its_errors_come_back(monkeypatch, tmp_path):
+    monkeypatch.setenv("DGA_JOBS", "1")
+    with local_cluster(1, tmp_path) as cluster:
+        monkeypatch.setenv("DGA_SCHEDULER", cluster.scheduler_address)
+        assert os.getpid() not in parallel_map(os.getpid, [(), ()], "")
+        with pytest.raises(ZeroDivisionError):
+            parallel_map(divmod, [(1, 1), (1, 0)], "")
+
+
+@pytest.mark.parametrize("text", ["two", "0", "1.5"])
+def test_an_unusable_number_of_workers_is_named(monkeypatch, text):
+    monkeypatch.setenv("DGA_JOBS", text)
+    with pytest.raises(InputError, match="DGA_JOBS"):
+        parallel_map(abs, [(1,)], "")
+
+
+def test_a_progress_bar_in_a_notebook_shows_and_then_leaves_nothing(monkeypatch, capsys):
+    shown = []
+
+    def display(content, **_):
+        shown.append(content)
+        return SimpleNamespace(update=display)
+
+    monkeypatch.setattr(pytest.importorskip("IPython.display"), "display", display)
+    monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace())
+    monkeypatch.delenv("DGA_RUN_DIR", raising=False)
+    monkeypatch.setenv("DGA_JOBS", "1")
+    parallel_map(time.sleep, [(1.1,), (0,)], "fitting")
+    assert "fitting" in shown[0]["text/plain"] and shown[-1] == {}
+    assert capsys.readouterr() == ("", "")
+
+
+def test_a_dask_cluster_gives_the_same_numbers_also_when_it_loses_a_worker(serial, synthetic, monkeypatch, tmp_path):
     def slow_fit(seed):
         time.sleep(0.3)
         return os.getpid(), fit_one(get_method("rbpnn"), synthetic.sample(80, random_state=seed), seed)[-1].weights_
 
-    local = {"host": "127.0.0.1", "dashboard_address": None, "local_directory": tmp_path}
-    with distributed.LocalCluster(
-        n_workers=2,
-        threads_per_worker=1,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-        **local,
-    ) as cluster:
+    with local_cluster(2, tmp_path) as cluster:
         monkeypatch.setenv("DGA_SCHEDULER", cluster.scheduler_address)
         np.testing.assert_array_equal(numbers(synthetic), serial)
         found = []

@@ -2,7 +2,7 @@
 
 import warnings
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -16,7 +16,7 @@ from dga_core.benchmark.trials import Trial, fold_trials
 from dga_core.data.corpus import COLUMNS
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation import metrics
-from dga_core.evaluation.intervals import Estimate, holm_levels
+from dga_core.evaluation.intervals import Estimate, RowScores, holm_levels
 from dga_core.evaluation.results import Results
 from dga_core.evaluation.splits import Split
 from dga_core.methods import METHODS, get_method
@@ -31,6 +31,22 @@ class ProtocolResults(Results):
     """Results made from tables of predictions. `tables` has each method's predictions, in a table for each split."""
 
     tables: dict[str, list[pd.DataFrame]] = field(default_factory=dict)
+
+    def by_row(self, scores: Sequence[np.ndarray]) -> RowScores:
+        gathered = super().by_row(scores)
+        if len(self.splits) > 1:
+            return gathered
+        # With one fit, the interval is for that model, and comes from the test groups alone. Two identical repeats
+        # give exactly that, since they add no variance between repeats.
+        return replace(gathered, values=np.tile(gathered.values, (2, 1)))
+
+    def pooled(self) -> "ProtocolResults":
+        """Splits that share no test row as one, in which each of them counts equally."""
+        tests = [split.test.assign(weight=1 / len(split.test)) for split in self.splits]
+        results = ProtocolResults([replace(self.splits[0], test=pd.concat(tests))])
+        for name, parts in self.tables.items():
+            results.enter(name, [pd.concat(parts)])
+        return results
 
     def with_probabilities(self) -> list[str]:
         columns = probability_columns(self.classes)
@@ -48,8 +64,15 @@ class Predictions:
     """What several methods predicted in the same trials. A method may lack whole protocols."""
 
     def __init__(self, trials: list[Trial], tables: Mapping[str, pd.DataFrame]) -> None:
-        self.trials = trials
-        self._parts = {name: dict(list(table.groupby(["trial", "protocol"]))) for name, table in tables.items()}
+        self.trials, self.methods = trials, list(tables)
+        self._parts: dict[str, dict[Any, pd.DataFrame]] = {
+            name: dict(list(table.groupby(["trial", "protocol"]))) for name, table in tables.items()
+        }
+
+    def has(self, name: str, track: str, *protocols: str) -> bool:
+        """Whether a method has predictions for all of these protocols."""
+        trials = {trial.name for trial in self.trials if trial.track == track}
+        return set(protocols) <= {protocol for trial, protocol in self._parts[name] if trial in trials}
 
     def results(self, track: str, protocol: str = "folds", on_trials_of: str | None = None) -> ProtocolResults:
         """One protocol's results, in the trials that also have the protocol `on_trials_of`, if that is given.
@@ -60,11 +83,15 @@ class Predictions:
         needed = {protocol, on_trials_of or protocol}
         trials = [trial for trial in self.trials if trial.track == track and needed <= set(trial.tests)]
         protocols = ["folds", "conflicts"] if protocol == "conflicts" else [protocol]
-        results = ProtocolResults([Split(t.train, pd.concat([t.tests[p] for p in protocols]), t.seed) for t in trials])
+        results = ProtocolResults([Split(t.train, _joined([t.tests[p] for p in protocols]), t.seed) for t in trials])
         for name, parts in self._parts.items():
-            if all((trials[0].name, one) in parts for one in protocols):
-                results.enter(name, [pd.concat([parts[trial.name, one] for one in protocols]) for trial in trials])
+            if self.has(name, track, *protocols):
+                results.enter(name, [_joined([parts[trial.name, one] for one in protocols]) for trial in trials])
         return results
+
+
+def _joined(tables: list[pd.DataFrame]) -> pd.DataFrame:
+    return pd.concat(tables) if len(tables) > 1 else tables[0]
 
 
 def stored_tables(trials: list[Trial], methods: Sequence[str] | None = None) -> dict[str, pd.DataFrame]:

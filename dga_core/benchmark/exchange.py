@@ -1,0 +1,163 @@
+"""For methods in other languages, such as MATLAB: the trials go out as CSV files, and predictions come back as one."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from dga_core._utils.errors import InputError
+from dga_core._utils.folder import locked
+from dga_core.benchmark.running import KEY, WITH_PROBABILITIES, probability_columns
+from dga_core.benchmark.trials import Trial, all_trials
+from dga_core.data.datasets import load_dataset
+from dga_core.evaluation.fitting import checked_labels
+from dga_core.reader.cells import column_text, read_cells
+from dga_core.reader.names import fault_code
+from dga_core.vocabulary import GASES, MEANINGS
+
+_NEEDED = [*KEY, "predicted"]
+_ROUNDING = 0.03  # Six probabilities with two decimals each can miss 1 by this much.
+_README = """The trials of the dga-core benchmark
+
+trials.csv  One row for each model that you fit, with its track, its seed and its classes.
+train.csv   The training rows of each trial. Gases are in ppm, and `fault` is the label. Rows of one `group` look
+            alike: keep them together in any cross-validation of your own. `source` and `id` are never inputs.
+test.csv    The rows that the model of each trial must predict.
+
+For each trial, scale, tune and fit on its rows of train.csv alone, and then predict its rows of test.csv. Save a
+table with the columns trial, protocol, id and predicted. Probabilities are optional: add a column for each class,
+such as p_D1. You may leave out whole tracks or protocols. Then run
+
+    dga assess predictions.csv --name "My method" --out results
+
+These files hold rows of public data sets whose licences do not allow you to pass them on.
+"""
+
+
+def export_folds(out: str | Path) -> Path:
+    """Write the training and test rows of every trial as CSV files, for a method that is not written in Python.
+
+    Parameters
+    ----------
+    out : str or path
+        The folder for trials.csv, train.csv, test.csv and a README.txt that explains them.
+
+    Returns
+    -------
+    Path
+        That folder.
+
+    Examples
+    --------
+    >>> export_folds("folds")  # doctest: +SKIP
+    """
+    trials, folder = all_trials(load_dataset("corpus")), Path(out).expanduser()
+    listed = [(trial.name, trial.track, trial.seed, " ".join(trial.classes)) for trial in trials]
+    train = {trial.name: trial.train.set_index("id")[[*GASES, "fault", "group", "source"]] for trial in trials}
+    tables = {
+        "trials.csv": pd.DataFrame(listed, columns=["trial", "track", "seed", "classes"]),
+        "train.csv": pd.concat(train, names=["trial"]).reset_index(),
+        "test.csv": rows_to_predict(trials)[[*KEY, *GASES]],
+    }
+    files = {name: table.to_csv(index=False, lineterminator="\n").encode() for name, table in tables.items()}
+    files["README.txt"] = _README.encode()
+    with locked(folder) as own:
+        own.replace("folds", files)
+    return folder
+
+
+def rows_to_predict(trials: list[Trial]) -> pd.DataFrame:
+    """Every row that must be predicted, with its track, trial and protocol."""
+    parts = {(trial.track, trial.name, name): rows for trial in trials for name, rows in trial.tests.items()}
+    return pd.concat(parts, names=["track", "trial", "protocol", None]).droplevel(-1).reset_index()
+
+
+def _column_name(header: Any) -> str:
+    name = str(header).strip().lower()
+    return f"p_{name[2:].upper()}" if name.startswith("p_") else name
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    def headers_found(row: Sequence[Any]) -> int:
+        return len(set(_NEEDED) & set(map(_column_name, row)))
+
+    cells = read_cells(path, None, None, headers_found)
+    if cells.misshapen is not None and len(cells.misshapen):
+        raise InputError(f"the cells of {cells.place} {cells.misshapen[0]} do not line up with the header.")
+    return cells.body.set_axis(cells.header, axis=1)
+
+
+def read_predictions(source: str | Path | pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
+    """A user's predictions, checked and in the order of the trials. Each protocol must be whole or absent."""
+    try:
+        table = source if isinstance(source, pd.DataFrame) else _read_table(Path(source).expanduser())
+        return _in_trial_order(_as_text(table), trials)
+    except InputError as error:
+        raise InputError(f"{'The predictions' if isinstance(source, pd.DataFrame) else source}: {error}") from None
+    except OSError as error:
+        raise InputError(f"{source} cannot be read: {error.strerror}.") from None
+
+
+def _as_text(table: pd.DataFrame) -> pd.DataFrame:
+    table = table.rename(columns=_column_name)
+    used = [name for name in table if name in _NEEDED or name in probability_columns(MEANINGS)]
+    if unclear := [name for name in dict.fromkeys([*_NEEDED, *used]) if used.count(name) != 1]:
+        raise InputError(
+            f"there must be exactly one column named each of {', '.join(unclear)}. "
+            "Take trial, protocol and id from the test.csv that `dga folds` writes."
+        )
+    text = pd.DataFrame({name: column_text(table[name]).str.strip().to_numpy() for name in used}, dtype="str")
+    return text[(text != "").any(axis=1)]
+
+
+def _example(rows: pd.DataFrame) -> str:
+    return f"{len(rows):,} rows, starting with ({', '.join(rows[KEY].iloc[0])})"
+
+
+def _in_trial_order(table: pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
+    if len(repeated := table[table.duplicated(KEY)]):
+        raise InputError(f"there is more than one prediction for {_example(repeated)}.")
+    wanted = rows_to_predict(trials)[["track", *KEY]]
+    if len(foreign := table[~table.set_index(KEY).index.isin(wanted.set_index(KEY).index)]):
+        raise InputError(f"the benchmark does not test {_example(foreign)}. Export the folds again with `dga folds`.")
+
+    table = wanted.merge(table, "left", on=KEY)
+    given = ~table["predicted"].fillna("").str.fullmatch(r"|nan|<undefined>|<missing>", case=False)
+    started = given.groupby([table["track"], table["protocol"]]).transform("any")
+    if not started.any():
+        raise InputError("there is no prediction in it.")
+    if len(lacking := table[started & ~given]):
+        raise InputError(
+            f"there is no prediction for {_example(lacking)}. A protocol must be given in full or not at all. "
+            'Write "?" where the method gives no diagnosis.'
+        )
+
+    table, classes = table[started], {trial.name: trial.classes for trial in trials}
+    codes = {label: label if label in MEANINGS else fault_code(label) for label in table["predicted"].unique()}
+    parts = []
+    for (track, protocol), part in table.groupby(["track", "protocol"], sort=False):
+        names, where = classes[part["trial"].iloc[0]], f'on the track "{track}", the method'
+        checked = part[KEY].assign(predicted=checked_labels(part["predicted"].map(codes), len(part), names, where))
+        parts.append(checked.join(_probabilities(part, checked, names)) if protocol in WITH_PROBABILITIES else checked)
+    return pd.concat(parts).sort_index().reset_index(drop=True)
+
+
+def _probabilities(part: pd.DataFrame, checked: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    """A column for each class, or none if the file gives no probabilities for these rows."""
+    text = part.reindex(columns=probability_columns(classes)).astype("str").fillna("")
+    blank = text.apply(lambda column: column.str.fullmatch("|nan", case=False))
+    if blank.all(axis=None):
+        return text[[]]
+    p = text.mask(blank, "0").apply(lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce"))
+    if len(wrong := part[~((p >= 0).all(axis=1) & ((p.sum(axis=1) - 1).abs() <= _ROUNDING + 1e-9))]):
+        raise InputError(f"{', '.join(p)} must be probabilities that add up to 1, but are not in {_example(wrong)}.")
+    # Programs sort the classes alphabetically, so columns are easily given the wrong names.
+    answered = p.to_numpy()[checked["predicted"].to_numpy()[:, None] == np.array(classes, dtype=object)]
+    if np.mean(answered >= p.max(axis=1)[checked["predicted"].isin(classes)]) < 0.75:
+        raise InputError(
+            f"in {part['trial'].iloc[0]} and the trials like it, the predicted class is often not the likeliest. "
+            f"Check that each of {', '.join(p)} holds the probability of the class that it names."
+        )
+    return p

@@ -1,0 +1,128 @@
+"""Every table of the benchmark, with one method as the reference. `assess` and notebook 06 both use it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import precision_recall_fscore_support
+
+from dga_core._utils.errors import InputError
+from dga_core.benchmark import outside
+from dga_core.benchmark.frozen import N_FOLDS
+from dga_core.benchmark.leaderboard import Predictions, ProtocolResults, best_first, leaderboard, stored_tables
+from dga_core.benchmark.trials import DETECTION, ERROR_PERCENTS, TRAINING_PERCENTS, TYPING, Trial, all_trials
+from dga_core.rules import RULES
+from dga_core.vocabulary import in_order
+
+ERRORS = {percent: f"error-{percent}" for percent in ERROR_PERCENTS}
+SIZES = {percent: f"size-{percent}" for percent in TRAINING_PERCENTS}
+_ACCURACY = {"mean": "accuracy"}
+
+
+class Scoreboard(Predictions):
+    """The benchmark's tables. Scores are in per cent, with 95 % intervals from `low` to `high`.
+
+    Parameters
+    ----------
+    trials : list of Trial
+    tables : dict
+        Each method's predictions in those trials.
+    reference : str
+        The method that the others are compared with.
+    """
+
+    def __init__(self, trials: list[Trial], tables: Mapping[str, pd.DataFrame], reference: str) -> None:
+        if reference not in tables:
+            raise InputError(f"The reference must be one of {', '.join(tables)}; got {reference!r}.")
+        super().__init__(trials, tables)
+        self.reference = reference
+        self.results = cache(self.results)  # type: ignore[method-assign]
+
+    @classmethod
+    def stored(cls, corpus: pd.DataFrame, reference: str) -> "Scoreboard":
+        trials = all_trials(corpus)
+        return cls(trials, stored_tables(trials), reference)
+
+    def leaderboard(self, track: str) -> pd.DataFrame:
+        return leaderboard(self.results(track), self.reference)
+
+    def lineup(self, ranked: Sequence[str]) -> list[str]:
+        """The methods that a figure of curves shows: the reference, the best three learners and the best rule."""
+        others = [name for name in ranked if name != self.reference]
+        learners, rules = ([name for name in others if (name in RULES) == is_rule] for is_rule in (False, True))
+        return [self.reference, *learners[:3], *rules[:1]]
+
+    def per_class(self, track: str) -> pd.DataFrame:
+        """Each (method, class): its number of rows, and its precision, recall and F1 over all folds together."""
+        results, tables = self.results(track), {}
+        classes = pd.Index(results.classes, name="class")
+        truth = classes.get_indexer(np.concatenate(results.truth))
+        for name, parts in results.predicted.items():
+            said = classes.get_indexer(np.concatenate(parts))
+            *scores, _ = precision_recall_fscore_support(truth, said, labels=range(len(classes)), zero_division=np.nan)
+            tables[name] = pd.DataFrame(100 * np.transpose(scores), classes, ["precision", "recall", "f1"])
+            tables[name].insert(0, "rows", results.rows["fault"].value_counts())
+        return pd.concat(tables, names=["method"])
+
+    def confusion(self, track: str) -> pd.DataFrame:
+        """How often the reference gave each answer for each recorded class. A row is counted once in each repeat."""
+        results = self.results(track)
+        counts = pd.crosstab(np.concatenate(results.truth), np.concatenate(results.predicted[self.reference]))
+        counts = counts.reindex(results.classes, columns=in_order([*results.classes, *counts.columns]), fill_value=0)
+        return counts.rename_axis(index="recorded", columns="predicted")
+
+    def conflicts(self) -> pd.DataFrame:
+        """The track "all" with the samples whose sources disagree on the label restored, as test rows only."""
+        return best_first(self.results("all", "conflicts").summary().rename(columns=_ACCURACY))
+
+    def unseen_sources(self, track: str) -> pd.DataFrame:
+        """The accuracy on each source, then the leaderboard of their mean. Its intervals are for these six sources."""
+        results = self.results(track, "unseen")
+        by_source = results.accuracy.set_axis([split.test["source"].iloc[0] for split in results.splits]).T
+        board = leaderboard(results.pooled(), self.reference).drop(columns=["macro_f1", "log_loss"])
+        return best_first(by_source.join(board))
+
+    def ufpa_typing(self) -> pd.DataFrame:
+        return leaderboard(self.results(TYPING, "ufpa"), self.reference)
+
+    def ufpa_detection(self) -> pd.DataFrame:
+        results = self.results(DETECTION, "ufpa")  # A rule detects by its gate, and the gates have rows of their own.
+        return outside.detection_table(results, [name for name in results.predicted if name not in RULES])
+
+    def ufpa_curves(self) -> pd.DataFrame:
+        return outside.detection_curves(self.results(DETECTION, "ufpa"))
+
+    def noise(self, track: str) -> pd.DataFrame:
+        """The accuracy of each (method, measurement error in per cent)."""
+        results = {0: self._first_repeat(track)} | {x: self.results(track, name) for x, name in ERRORS.items()}
+        return self._curves(results, "error_percent")
+
+    def learning_curve(self, track: str) -> pd.DataFrame:
+        """The accuracy of each (method, number of training rows)."""
+        results = [*(self.results(track, name) for name in SIZES.values()), self._first_repeat(track)]
+        sizes = [round(np.mean([len(split.train) for split in one.splits])) for one in results]
+        return self._curves(dict(zip(sizes, results)), "training_rows")
+
+    def _first_repeat(self, track: str) -> ProtocolResults:
+        return self.results(track, "folds", ERRORS[ERROR_PERCENTS[0]])
+
+    def _curves(self, results: Mapping[int, ProtocolResults], x_name: str) -> pd.DataFrame:
+        table = pd.concat({x: one.summary() for x, one in results.items()}, names=[x_name, "method"]).swaplevel()
+        ranked = table["mean"].groupby("method").mean().sort_values(ascending=False, kind="stable").index
+        return table.loc[ranked].rename(columns=_ACCURACY)
+
+    def lucky_splits(self, track: str, test_sizes: Sequence[int]) -> pd.DataFrame:
+        """What the reference scores on one test set of each size, from thousands of test sets of whole groups.
+
+        95 % of them score from `low` to `high`. `best of 100` is the median of the best score among 100 sets.
+        """
+        right = self.results(track).right(self.reference)
+        repeats = np.nanmax(right.values.reshape(-1, N_FOLDS, right.values.shape[1]), axis=1)
+        quantiles = {"low": 0.025, "high": 0.975, "best of 100": 0.5 ** (1 / 100)}
+        rows = []
+        for size in test_sizes:
+            scores = replace(right, values=repeats).one_study(size).studies
+            rows.append([scores.mean(), *np.quantile(scores, list(quantiles.values())), scores.max()])
+        return pd.DataFrame(rows, pd.Index(test_sizes, name="test rows"), ["mean", *quantiles, "highest"])
