@@ -26,7 +26,7 @@ class PlainErrors(click.Group):
 @click.group(cls=PlainErrors)
 @click.version_option(__version__)
 def main() -> None:
-    """Diagnose transformer faults from dissolved gases, and reproduce five papers that do."""
+    """Diagnose transformer faults from dissolved gases, and reproduce the papers that do."""
 
 
 for module in (benchmark, course, data, diagnose, figures, runs, train):

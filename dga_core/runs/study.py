@@ -154,9 +154,9 @@ class Study:
         """
         self._claims = [replace(claim, verdict=None) if self.stamp else claim for claim in judged_together(claims)]
         table, caption = as_table(self._claims), "The paper's claims"
-        if not isinstance(tolerance, dict):
-            tolerance = dict.fromkeys(["ours", "low", "high", "standard_error"], tolerance) if tolerance else {}
-        tolerance = _CLAIM_TOLERANCES | tolerance
+        if isinstance(tolerance, float | int | str):
+            tolerance = dict.fromkeys(["ours", "low", "high", "standard_error"], tolerance)
+        tolerance = {**_CLAIM_TOLERANCES, **(tolerance or {})}
         shown = table[["claim", "reported", "ours", "low", "high", "verdict", "reach", "section", "note"]]
         outputs.display_table(shown, self._stamped(caption), 1, outputs.numbers_of(table, tolerance))
         records = table.astype(object).where(table.notna(), None).to_dict("records")
