@@ -72,7 +72,8 @@ def fit_one(estimator: Any, train: pd.DataFrame, seed: int) -> Any:
             for part in takers:
                 if not isinstance(part, Pipeline):
                     part.set_fit_request(groups=True)
-            estimator.fit(X, y, groups=groups)
+            wanted = get_routing_for_object(estimator).consumes("fit", ["groups"])
+            estimator.fit(X, y, **dict.fromkeys(wanted, groups))
     else:
         estimator.fit(X, y)
     return estimator

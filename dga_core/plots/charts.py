@@ -1,155 +1,221 @@
-"""Charts of summaries: tables with the columns mean, low and high (a 95 % interval)."""
+"""Charts of summaries: tables with the columns mean, low and high, and perhaps `reported` for the paper's value.
 
+Each public function gathers its input into one table, and a `drawing` function then draws from that table alone.
+"""
+
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
-from matplotlib.ticker import MaxNLocator
+from matplotlib.figure import Figure
+from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 from matplotlib.transforms import offset_copy
 
-from dga_core.plots.style import MARKERS, Plot, colour, legend, literal, panels
-from dga_core.vocabulary import MEANINGS, in_order
+from dga_core.plots.style import (
+    COLUMN, MARKERS, PAGE, PAPER_LINE, PAPER_MARK, ZERO_LINE, Plot, colour, drawing, legend, literal, panels,
+)  # fmt: skip
 
 Panels = Mapping[str, pd.DataFrame]  # By title or axis label.
+MEAN_INTERVAL = "our mean, 95 % interval"
 
 
 def _joined(tables: Panels, *index_names: str) -> pd.DataFrame:
-    tables = {label: table.rename_axis(list(index_names)) if index_names else table for label, table in tables.items()}
-    return pd.concat(tables, names=["panel"]) if len(tables) > 1 else next(iter(tables.values()))
+    return pd.concat({label: table.rename_axis(list(index_names)) for label, table in tables.items()}, names=["panel"])
 
 
-def _whiskers(table: pd.DataFrame) -> Any:
-    if "low" in table:
-        return np.clip([table["mean"] - table["low"], table["high"] - table["mean"]], 0, None)
-    return None
+def _by_panel(numbers: pd.DataFrame) -> dict[Any, pd.DataFrame]:
+    return {label: table.droplevel(0) for label, table in numbers.groupby(level=0, sort=False, dropna=False)}
 
 
-def intervals(tables: Panels, reported: Mapping[str, float] | None = None) -> Plot:
-    """A dot and its interval for each row, in a panel for each axis label. Crosses mark `reported` values."""
-    names = list(dict.fromkeys(name for table in tables.values() for name in table.index))
-    alike = all("accuracy" in label for label in tables)
-    figure, axes = panels(len(tables), 3.6 + 3.2 * len(tables), 1.1 + 0.3 * len(names), sharey=True, sharex=alike)
+def _axis_label(label: str, inches: float) -> str:
+    return "\n".join(textwrap.fill(line, int(15 * inches)) for line in literal(label).splitlines())
+
+
+def _reported(table: pd.DataFrame) -> pd.Series:
+    return table["reported"].dropna() if "reported" in table else pd.Series()
+
+
+def intervals(tables: Panels, reported: Mapping[str, float] | None = None, **options: Any) -> Plot:
+    """A dot and its interval for each row, in a panel for each axis label.
+
+    Parameters
+    ----------
+    tables : dict of DataFrame
+        Summaries, such as `results.summary()`, by axis label. A label that ends in "points" gets a line at zero.
+    reported : dict, optional
+        The paper's value for some rows, which is marked in the first panel. A column `reported` does the same in any.
+    **options
+        `interval` names the interval in the legend, `highlight` names the user's own method, and `width` is in inches.
+
+    Examples
+    --------
+    >>> summary = pd.DataFrame({"mean": [80], "low": [77], "high": [83]}, ["knn"])
+    >>> intervals({"accuracy, %": summary}, reported={"knn": 84.3}).numbers["reported"].tolist()
+    [84.3]
+    """
+    if reported:
+        label, first = next(iter(tables.items()))
+        tables = {**tables, label: first.assign(reported=first.index.map(reported))}
+    return draw_intervals(_joined(tables, "name"), **options)
+
+
+@drawing
+def draw_intervals(
+    numbers: pd.DataFrame, interval: str = MEAN_INTERVAL, highlight: str | None = None, width: float | None = None
+) -> Figure:
+    tables, names = _by_panel(numbers), list(numbers.index.unique(1))
+    longest = max(len(str(name)) for name in names)
+    width = width or (COLUMN if len(tables) == 1 and longest <= 24 else PAGE)
+    alike = len({label.split()[0] for label in tables}) == 1  # The same quantity belongs on the same scale.
+    figure, axes = panels(len(tables), width, 0.75 + 0.22 * len(names), sharey=True, sharex=alike)
     for ax, (label, table) in zip(axes, tables.items()):
         for name, row in table.iterrows():
-            y, tint = names.index(name), colour(str(name).split(",")[0])
-            ax.plot([row["low"], row["high"]], [y, y], color=tint, linewidth=2)
-            ax.plot(row["mean"], y, "o", color=tint, markersize=6)
-        ax.set(xlabel=label, yticks=range(len(names)), yticklabels=map(literal, names), ylim=(len(names) - 0.4, -0.6))
-        if label.endswith("points"):  # A difference, which is read against zero.
-            ax.axvline(0, color="0.3", linewidth=1)
-    if shown := {name: value for name, value in (reported or {}).items() if name in names}:
-        axes[0].plot([], [], "o-", color="0.4", label="ours, 95 %")
-        axes[0].plot(list(shown.values()), [names.index(name) for name in shown], "kX", markersize=7, label="paper")
+            tint = colour(name, 0, highlight)
+            ax.plot([row["low"], row["high"]], [names.index(name)] * 2, color=tint, linewidth=2.2)
+            ax.plot(row["mean"], names.index(name), "o", color=tint, markersize=5)
+        ax.plot([], [], "o-", color="0.4", markersize=5, label=interval)
+        if len(paper := _reported(table)):
+            ax.plot(paper, [names.index(name) for name in paper.index], label="the paper", **PAPER_MARK)
+        if label.endswith("points"):
+            ax.axvline(0, **ZERO_LINE)
+        ax.set(yticks=range(len(names)), yticklabels=map(literal, names), ylim=(len(names) - 0.4, -0.6))
+        ax.set_xlabel(_axis_label(label, (figure.get_figwidth() - 0.06 * longest) / len(tables)))
     legend(figure, axes)
-    return Plot(figure, _joined(tables, "name"))
+    return figure
 
 
-def bars(table: pd.DataFrame, ylabel: str, xlabel: str = "") -> Plot:
-    """Grouped bars for a table indexed by (series, category)."""
-    series, categories = (list(table.index.unique(level)) for level in (0, 1))
-    figure, (ax,) = panels(width=min(11, 5.6 + 0.12 * len(table)))
-    for i, name in enumerate(series):
-        part, width = table.loc[name].reindex(categories), 0.8 / len(series)
-        x = np.arange(len(categories)) - 0.4 + (i + 0.5) * width
-        thin = {"linewidth": 0.8, "ecolor": "0.25"}
-        ax.bar(x, part["mean"], width, yerr=_whiskers(part), color=colour(name, i), label=literal(name), error_kw=thin)
+def bars(table: pd.DataFrame, ylabel: str, xlabel: str = "", **options: Any) -> Plot:
+    """Grouped bars for a summary that is indexed by (series, category). The options are `highlight` and `width`."""
+    return draw_bars(table.rename_axis(["series", xlabel or "category"]), ylabel=ylabel, xlabel=xlabel, **options)
+
+
+@drawing
+def draw_bars(
+    numbers: pd.DataFrame, ylabel: str, xlabel: str, highlight: str | None = None, width: float | None = None
+) -> Figure:
+    series, categories = _by_panel(numbers), list(numbers.index.unique(1))
+    figure, (ax,) = panels(width=width or (COLUMN if len(numbers) <= 14 else PAGE), height=2.5)
+    for i, (name, part) in enumerate(series.items()):
+        part, bar = part.reindex(categories), 0.8 / len(series)
+        x = pd.Series(np.arange(len(categories)) - 0.4 + (i + 0.5) * bar, categories)
+        ax.bar(x, part["mean"], bar, color=colour(name, i, highlight), label=literal(name))
+        if "low" in part:
+            ax.vlines(x, part["low"], part["high"], color="0.15", linewidth=1.2, label="95 % interval")
+        if len(paper := _reported(part)):
+            ax.plot(x[paper.index], paper, label="the paper", markeredgecolor="white", **PAPER_MARK | {"markersize": 7})
     ax.set(xticks=range(len(categories)), xticklabels=map(literal, categories), xlabel=xlabel, ylabel=ylabel)
     ax.grid(axis="x", visible=False)
     legend(figure, [ax])
-    return Plot(figure, table.rename_axis(["series", xlabel or "category"]))
+    return figure
 
 
-def lines(tables: Panels, xlabel: str, log: bool = False, diagonal: bool = False, title: str | None = None) -> Plot:
-    """Curves with intervals for tables indexed by (series, x), in a panel for each axis label."""
-    figure, axes = panels(len(tables), 3.4 + 3.4 * len(tables))
-    series = list(dict.fromkeys(name for table in tables.values() for name in table.index.unique(0)))
+def lines(tables: Panels, xlabel: str, **options: Any) -> Plot:
+    """Curves with intervals, for summaries that are indexed by (series, x), in a panel for each axis label.
+
+    Parameters
+    ----------
+    tables : dict of DataFrame
+        A column `x` takes the place of the second index level, and a column `reported` marks the paper's points.
+    xlabel : str
+    **options
+        `log` makes the x axis logarithmic, `diagonal` adds the line of perfect calibration, and `reported` a level line
+        in the first panel. `title` is the legend's, `highlight` names the user's own method, and `width` is in inches.
+    """
+    binned = any("x" in table for table in tables.values())
+    numbers = _joined(tables, options.get("title") or "series", "bin" if binned else xlabel)
+    return draw_lines(numbers, xlabel=xlabel, **options)
+
+
+@drawing
+def draw_lines(
+    numbers: pd.DataFrame,
+    xlabel: str,
+    log: bool = False,
+    diagonal: bool = False,
+    reported: float | None = None,
+    title: str | None = None,
+    highlight: str | None = None,
+    width: float | None = None,
+) -> Figure:
+    tables, names = _by_panel(numbers), list(numbers.index.unique(1))
+    figure, axes = panels(len(tables), width or (COLUMN if len(tables) == 1 else PAGE), 2.6)
     for ax, (ylabel, table) in zip(axes, tables.items()):
-        for name in table.index.unique(0):
-            part, i = table.loc[name], series.index(name)
-            x = part.get("x", part.index).to_numpy(dtype=float)
-            every, tint = max(1, len(x) // 16), colour(name, i)
-            if "low" in part and len(series) <= 3:
-                ax.fill_between(x, part["low"], part["high"], color=tint, alpha=0.15, linewidth=0)
+        for name, part in _by_panel(table).items():
+            i, x = names.index(name), part.get("x", part.index).to_numpy(dtype=float)
+            tint = colour(name, i, highlight)
+            if "low" in part and len(names) <= 3:
+                ax.fill_between(x, part["low"], part["high"], color=tint, alpha=0.18, linewidth=0)
             elif "low" in part:  # More bands than that would merge, so whiskers stand side by side instead.
-                aside = offset_copy(ax.transData, figure, 2 * i + 1 - len(series) if len(x) > 1 else 0, units="points")
-                ax.vlines(x, part["low"], part["high"], color=tint, alpha=0.5, linewidth=0.8, transform=aside)
+                aside = offset_copy(ax.transData, figure, 1.5 * (i - (len(names) - 1) / 2), units="points")
+                ax.vlines(x, part["low"], part["high"], color=tint, alpha=0.6, linewidth=1.1, transform=aside)
                 ax.update_datalim(np.c_[np.r_[x, x], np.r_[part["low"], part["high"]]])
-            style = {"marker": MARKERS[i % len(MARKERS)], "markersize": 4 if len(x) > 1 else 7, "markevery": every}
-            ax.plot(x, part["mean"], color=tint, label=literal(name), **style)
+            marks = {"marker": MARKERS[i % len(MARKERS)], "markersize": 3.5, "markevery": max(1, len(x) // 12)}
+            ax.plot(x, part["mean"], color=tint, label=literal(name), zorder=3 + (name == highlight), **marks)
+            if len(_reported(part)):
+                ax.plot(x, part["reported"], label="the paper", **PAPER_MARK)
         if diagonal:
             ax.axline((50, 50), slope=1, color="0.4", linestyle=":", label="perfect calibration")
-        ax.set(xlabel=xlabel, ylabel=ylabel, xscale="log" if log else "linear")
-        if not log:
+        if ylabel.endswith("points"):
+            ax.axhline(0, **ZERO_LINE)
+        ax.set(xlabel=xlabel, ylabel=_axis_label(ylabel, 2.4), xscale="log" if log else "linear")
+        if log:
+            ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
+        else:
             ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
+    if reported is not None:
+        axes[0].axhline(reported, label="the paper", **PAPER_LINE)
     legend(figure, axes, title)
-    binned = any("x" in table for table in tables.values())
-    return Plot(figure, _joined(tables, title or "series", "bin" if binned else xlabel))
+    return figure
 
 
-def heatmaps(tables: Panels, unit: str, digits: int = 0) -> Plot:
-    """Annotated tables on one colour scale, in a panel for each title."""
-    rows, columns = np.max([table.shape for table in tables.values()], axis=0)
-    width = 2 + len(tables) * (0.5 + (0.4 + 0.15 * digits) * columns)
-    figure, axes = panels(len(tables), max(width, 5.5), 1.5 + 0.32 * rows)
-    limits = {
-        "vmin": min(t.min(axis=None) for t in tables.values()),
-        "vmax": max(t.max(axis=None) for t in tables.values()),
-    }
+def heatmaps(tables: Panels, unit: str, digits: int = 0, **options: Any) -> Plot:
+    """Annotated tables on one colour scale, in a panel for each title. The one option is `width`."""
+    first = next(iter(tables.values()))
+    labels = {"xlabel": first.columns.name or "", "ylabel": first.index.name or ""}
+    return draw_heatmaps(_joined(tables, first.index.name or "row"), unit=unit, digits=digits, **labels, **options)
+
+
+@drawing
+def draw_heatmaps(
+    numbers: pd.DataFrame, unit: str, digits: int, xlabel: str, ylabel: str, width: float | None = None
+) -> Figure:
+    tables = {title: table.dropna(axis=1, how="all") for title, table in _by_panel(numbers).items()}
+    n_rows, n_columns = np.max([table.shape for table in tables.values()], axis=0)
+    width = width or (COLUMN if len(tables) == 1 and n_columns <= 7 and n_rows <= 9 else PAGE)
+    figure, axes = panels(len(tables), width, 1.1 + 0.24 * n_rows)
+    low, high = np.nanmin(numbers.to_numpy(dtype=float)), np.nanmax(numbers.to_numpy(dtype=float))
     for ax, (title, table) in zip(axes, tables.items()):
-        shown = table.rename(index=literal, columns=literal)
-        sns.heatmap(shown, ax=ax, annot=True, fmt=f".{digits}f", cmap="Blues", cbar=False, **limits)
-        ax.set_title(title)
-        ax.tick_params(axis="y", rotation=0)
-        ax.tick_params(axis="x", rotation=35 * (max(map(len, shown.columns)) > 5))
-    figure.colorbar(axes[-1].collections[0], ax=axes, label=unit)
-    return Plot(figure, _joined(tables))
+        values = table.to_numpy(dtype=float)
+        cells = ax.pcolormesh(values, cmap="Blues", vmin=low, vmax=high)
+        for row, column in np.argwhere(~np.isnan(values)):
+            ink = "white" if values[row, column] > low + 0.6 * (high - low) else "black"
+            text = f"{values[row, column]:z.{digits}f}"
+            ax.text(column + 0.5, row + 0.5, text, color=ink, ha="center", va="center", size="small")
+        names = [literal(name) for name in table.columns]
+        crowded = sum(map(len, names)) > 8 * width / len(tables)
+        slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
+        ax.set_xticks(np.arange(len(names)) + 0.5, names, **slant)
+        ax.set_yticks(np.arange(len(table)) + 0.5, map(literal, table.index))
+        ax.set(title=literal(title), xlabel=xlabel, ylabel=ylabel if ax is axes[0] else "", ylim=(len(table), 0))
+        ax.grid(visible=False)
+    figure.colorbar(cells, ax=axes, label=unit, aspect=30)
+    return figure
 
 
-def scatter_by_fault(ax: Any, x: Any, y: Any, faults: Any, size: float = 22) -> None:
-    x, y, faults = np.asarray(x), np.asarray(y), np.asarray(faults)
-    for i, fault in enumerate(in_order(faults)):
-        rows, shape = faults == fault, list(MEANINGS).index(fault) if fault in MEANINGS else i
-        style = {"marker": MARKERS[shape % len(MARKERS)], "linewidth": 0.3, "edgecolor": "0.2", "zorder": 3}
-        ax.scatter(x[rows], y[rows], size, colour(fault, i), label=literal(fault), **style)
+def count_distribution(shares: Any, xlabel: str, ylabel: str, reported: float) -> Plot:
+    """A bar for each count from 0 up, with the paper's count marked."""
+    numbers = pd.DataFrame({"share": shares}, pd.Index(range(len(shares)), name=xlabel))
+    return draw_count_distribution(numbers, ylabel=ylabel, reported=reported)
 
 
-def samples(points: pd.DataFrame, numbers: pd.DataFrame, ring: str = "", level: float | None = None) -> Plot:
-    """A point a row: the first two columns against each other, coloured by `fault`.
-
-    Rows where the column `ring` is true are ringed. `numbers` is the summary that stands for the points.
-    """
-    figure, (ax,) = panels(width=7, height=4.2)
-    (x, y), drawn = points.columns[:2], points.copy()
-    if not pd.api.types.is_numeric_dtype(points[y]):
-        names = in_order([*points[y], *points["fault"]])
-        drawn[y] = points[y].map(names.index)
-        ax.set_yticks(range(len(names)), map(literal, names))
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=points[x].dtype.kind == "i", steps=[1, 2, 5, 10]))
-    scatter_by_fault(ax, drawn[x], drawn[y], drawn["fault"])
-    if ring:
-        ringed = drawn[drawn[ring]]
-        ax.scatter(ringed[x], ringed[y], 110, facecolor="none", edgecolor="black", label=ring, zorder=4)
-    if level is not None:
-        ax.axhline(level, color="0.3", linestyle="--", linewidth=1)
-    ax.set(xlabel=x, ylabel=y)
+@drawing
+def draw_count_distribution(numbers: pd.DataFrame, ylabel: str, reported: float) -> Figure:
+    figure, (ax,) = panels(height=2.3)
+    ax.bar(numbers.index, numbers["share"], color=colour("", 0), label="our studies")
+    ax.axvline(reported, label=f"the paper: {reported:g}", **PAPER_LINE)
+    ax.set(xlabel=numbers.index.name, ylabel=ylabel)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, steps=[1, 2, 5, 10]))
     legend(figure, [ax])
-    return Plot(figure, numbers, points)
-
-
-def surface(table: pd.DataFrame, paths: np.ndarray, marks: Mapping[str, Any], unit: str) -> Plot:
-    """A table over log axes (index: y, columns: x), under the (iteration, agent, x or y) paths of a search."""
-    figure, (ax,) = panels(width=7.6, height=4.4)
-    filled = ax.contourf(table.columns, table.index, table, levels=10, cmap="Blues")
-    figure.colorbar(filled, label=unit)
-    ax.plot(paths[..., 0], paths[..., 1], color="white", linewidth=0.6, alpha=0.8)
-    ax.plot(*paths[0].T, "o", color="white", markeredgecolor="black", label="start", clip_on=False)
-    ax.plot(*paths[-1].T, "o", color="#DDAA33", markeredgecolor="black", label="end", clip_on=False)
-    for (name, point), marker in zip(marks.items(), "*X"):
-        ax.plot(
-            *point, marker, color="#BB5566", markeredgecolor="white", markersize=14, zorder=5, label=name, clip_on=False
-        )
-    ax.set(xscale="log", yscale="log", xlabel=table.columns.name, ylabel=table.index.name)
-    legend(figure, [ax])
-    return Plot(figure, table.rename(index="{:.3g}".format, columns="{:.3g}".format))
+    return figure

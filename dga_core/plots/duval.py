@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.patheffects import withStroke
 
 from dga_core.gases import gas_array
-from dga_core.plots.charts import scatter_by_fault
+from dga_core.plots.points import scatter_by_fault
 from dga_core.plots.style import COLOURS, Plot, legend, panels
 from dga_core.rules import apply_rules, duval
 from dga_core.rules.table import Interval

@@ -1,29 +1,40 @@
-"""The README's figure: each paper's headline number beside ours."""
+"""The README's figure: each paper's primary claim, its verdict, and its range over the readings."""
 
 import textwrap
-from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
-from dga_core.plots.style import COLOURS, Plot, legend
+from dga_core.plots.style import PAGE, PAPER_MARK, VERDICT_COLOURS, ZERO_LINE, drawing, legend, new_figure
 
-_METHODS = {"01": "fusion-svm", "02": "cnn", "03": "adaptive-knn", "04": "woa-svm", "05": "rbpnn"}
+_MEAN = {"color": "0.15", "linewidth": 2.2, "label": "95 % interval of the mean difference"}
+_ONE_STUDY = {"color": "0.7", "linewidth": 6, "label": "95 % range of one study of the paper's size"}
 
 
-def headline(claims: dict[str, dict[str, Any]]) -> Plot:
-    figure = Figure((9.2, 0.3 + 0.68 * len(claims)), layout="constrained")
-    rows = figure.subplots(len(claims), 2, squeeze=False, width_ratios=(3, 4))
-    for (words, ax), (notebook, claim) in zip(rows, claims.items()):
-        method = _METHODS.get(notebook[:2], notebook)
-        tint = COLOURS.get(method, "0.3")
-        ax.plot([claim["low"], claim["high"]], [0, 0], color=tint, linewidth=3, clip_on=False)
-        ax.plot(claim["ours"], 0, "o", color=tint, markersize=9)
-        ax.plot([], [], "o-", color="0.4", label="public data,\n95 % interval")
-        ax.plot(claim["reported"], 0, "kX", markersize=9, label="paper")
-        ax.set(yticks=[], xlim=(0, 101) if "%" in claim["claim"] else None)
-        words.text(0, 0.6, f"{method}: {claim['verdict']}", weight="bold", size=11)
-        words.text(0, 0.35, textwrap.fill(claim["claim"], 50), va="top", size=9)
+@drawing
+def headline(numbers: pd.DataFrame) -> Figure:
+    """`numbers` has a row for each paper: its primary claim, and the `lowest` and `highest` result of its readings."""
+    figure = new_figure(PAGE, 0.2 + 0.72 * len(numbers))
+    rows = figure.subplots(len(numbers), 2, squeeze=False, width_ratios=(4, 5))
+    differences = numbers[numbers["kind"] != "score"][["low", "high", "lowest", "highest", "reported"]]
+    limits = min(differences.min().min(), 0) - 1, max(differences.max().max(), 0) + 1  # One scale for them all.
+    for (words, ax), (name, claim) in zip(rows, numbers.iterrows()):
+        verdict = claim["verdict"] if pd.notna(claim["verdict"]) else "no verdict"
+        words.text(0, 0.72, name, weight="bold", size="large")
+        words.text(0.97, 0.72, verdict, weight="bold", ha="right", color=VERDICT_COLOURS.get(verdict, "0.3"))
+        words.text(0, 0.5, textwrap.fill(claim["claim"], 52), va="top", in_layout=False)
         words.axis("off")
+
+        interval = _ONE_STUDY if claim["kind"] in ("score", "margin") else _MEAN
+        ax.plot([claim["low"], claim["high"]], [1, 1], solid_capstyle="butt", **interval)
+        ax.plot(claim["ours"], 1, "o", color="0.15", markersize=5, label="our mean, default reading")
+        ends = [claim["lowest"], claim["highest"]]
+        ax.plot(ends, [0, 0], "|-", color="#0077BB", markersize=6, label="lowest to highest mean of all readings")
+        if pd.notna(claim["reported"]):
+            ax.plot(claim["reported"], 1, label="the paper", **PAPER_MARK)
+        if claim["kind"] != "score":
+            ax.axvline(0, **ZERO_LINE)
+        ax.set(yticks=[], ylim=(-0.8, 1.8), xlim=(0, 100) if claim["kind"] == "score" else limits)
+        ax.spines["left"].set_visible(False)
     legend(figure, list(rows[:, 1]))
-    return Plot(figure, pd.DataFrame(claims).T.rename_axis("notebook"))
+    return figure
