@@ -14,7 +14,18 @@ from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 from matplotlib.transforms import offset_copy
 
 from dga_core.plots.style import (
-    COLUMN, MARKERS, PAGE, PAPER_LINE, PAPER_MARK, ZERO_LINE, Plot, colour, drawing, legend, literal, panels,
+    COLUMN,
+    MARKERS,
+    PAGE,
+    PAPER_LINE,
+    PAPER_MARK,
+    ZERO_LINE,
+    Plot,
+    colour,
+    drawing,
+    legend,
+    literal,
+    panels,
 )  # fmt: skip
 
 Panels = Mapping[str, pd.DataFrame]  # By title or axis label.
