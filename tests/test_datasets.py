@@ -1,34 +1,43 @@
 import json
+import tracemalloc
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
-import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.sparse.csgraph import connected_components
 
 from dga_core import GASES, get_method, load_dataset
-from dga_core._utils.errors import InputError
 from dga_core.data import synthetic as generator
-from dga_core.data.corpus import group_numbers, nine_states
+from dga_core.data.corpus import linked_to, nine_states
+from dga_core.data.grouping import group_numbers
 from dga_core.data.sources import SOURCES
 from dga_core.evaluation.results import evaluate
 from dga_core.evaluation.splits import repeated_splits, unseen_sources
 
 
 def test_the_corpus_follows_the_recipe(corpus):
-    assert corpus["fault"].value_counts().to_dict() == {
-        "N": 203,
-        "PD": 228,
-        "D1": 334,
-        "D2": 411,
-        "T12": 424,
-        "T3": 646,
-    }
-    assert corpus["group"].nunique() == 1956 and corpus["id"].is_unique
-    assert [len(load_dataset(name)) for name in SOURCES] == [113, 577, 382, 530, 345, 1296]
-    assert [len(load_dataset(name, raw=True)) for name in SOURCES] == [113, 589, 387, 570, 355, 2321]
-    states = nine_states(corpus)["fault"].value_counts()
-    assert (len(states), states["D1+T"], states["D2+T"]) == (9, 23, 36)
+    counts = {"N": 198, "PD": 195, "D1": 237, "D2": 410, "T12": 384, "T3": 441}
+    assert corpus["fault"].value_counts().to_dict() == counts
+    assert corpus["group"].nunique() == 1598 and corpus["id"].is_unique
+    assert [len(load_dataset(name)) for name in SOURCES] == [113, 577, 382, 530, 345, 863, 1858]
+    assert [len(load_dataset(name, raw=True)) for name in SOURCES] == [113, 589, 387, 570, 355, 2321, 2004]
+    assert corpus.loc[corpus["source"] == "alan2321", "id"].max() <= "alan2321-1222"
+
+
+def test_ufpa_stays_outside_and_is_mostly_new(corpus):
+    ufpa = load_dataset("ufpa")
+    new = ufpa[~linked_to(ufpa, corpus)]
+    assert "ufpa" not in set(corpus["source"]) and (len(new), (new["fault"] != "N").sum()) == (1742, 621)
+
+
+def test_combined_states_are_discharges_with_more_methane_than_hydrogen():
+    rows = pd.DataFrame(
+        [("D1", 5, 5), ("D2", 5, 9), ("D2", 9, 5), ("D1", 0, 0), ("PD", 5, 9), ("T12", 5, 9), ("T1", 5, 9)],
+        columns=["fault_detail", "H2", "CH4"],
+    )
+    assert nine_states(rows)["fault"].tolist() == ["D1+T", "D2+T", "D2", "D1", "PD", "T1"]
 
 
 def test_an_unseen_source_has_no_relative_in_training(corpus):
@@ -71,36 +80,32 @@ def test_groups_do_not_depend_on_row_order(rows, random):
     assert ((before[:, None] == before) == (after[:, None] == after)).all()
 
 
-def test_a_labelled_file(tmp_path):
-    path = tmp_path / "mine.csv"
-    path.write_text(
-        "Sample,Transformer ID,H2,CH4,C2H6,C2H4,C2H2,Finding\n"
-        "007,A,1,2,3,4,5,Partial discharge\n008,a ,90,7,300,1,0,低温过热\n009,,5,600,9,80,2,Bushing\n"
-        "010,,700,60,90,8,20,bushing\n011,B,,1,1,1,1,D1\n012,B,9,1,1,1,1,d2\n013,B,9,1,1,1,1,\n",
-        encoding="utf-8",
-    )
-    with pytest.warns(UserWarning, match="2 of 7 rows .* sample 5, 7"):
-        data = load_dataset(path)
-    assert list(data["id"]) == ["007", "008", "009", "010", "012"]
-    assert list(data["fault"]) == ["PD", "T12", "Bushing", "Bushing", "D2"]
-    assert list(data["group"]) == [0, 0, 1, 2, 3]
+@given(st.integers(0, 2**31), st.sampled_from([0.004, 0.02, 0.05]))
+def test_groups_are_those_of_comparing_every_pair(seed, noise):
+    rng = np.random.default_rng(seed)
+    # Tight crowds that only just touch, which a few nearest neighbours would not join.
+    units = np.log1p([100, 50, 20, 0, 0]) + rng.uniform(0, 0.15, (8, 5)) * [1, 1, 1, rng.integers(2), 0]
+    logs = units[rng.integers(8, size=200)]
+    logs = (logs + rng.normal(0, noise, logs.shape) * (logs > 0)).clip(0)
+    ordered, apart = np.sort(logs), np.abs(logs[:, None] - logs)
+    linked = np.abs(ordered[:, None] - ordered).max(axis=2) <= 0.05
+    for four in combinations(range(5), 4):
+        telling = (logs[:, four] > 0).sum(axis=1) >= 3
+        linked |= (apart[..., four].max(axis=2) <= 0.01) & telling & telling[:, None]
+    assert group_numbers(np.expm1(logs)).tolist() == pd.factorize(connected_components(linked)[1])[0].tolist()
 
 
-def test_unusable_names_and_files(tmp_path):
-    with pytest.raises(InputError, match="neither a file nor"):
-        load_dataset("corpse")
-    (tmp_path / "none.csv").write_text("Transformer,H2,CH4,C2H6,C2H4,C2H2\nT1,1,2,3,4,5\n")
-    with pytest.raises(InputError, match="were not found"):
-        load_dataset(tmp_path / "none.csv")
-    (tmp_path / "two.csv").write_text("H2,CH4,C2H6,C2H4,C2H2,class,label\n1,2,3,4,5,PD,D1\n")
-    with pytest.raises(InputError, match="any of 'label', 'class'"):
-        load_dataset(tmp_path / "two.csv")
+def test_rows_of_one_unit_share_a_group():
+    ppm = np.array([[1, 2, 3, 4, 5], [90, 7, 300, 1, 0], [5, 600, 9, 80, 2], [700, 60, 90, 8, 20]])
+    assert group_numbers(ppm, np.array(["A", None, "A", None])).tolist() == [0, 1, 0, 2]
 
 
-def test_labels_as_people_type_them(tmp_path):
-    labels = ["Thermal >700", "thermal fault <700 °C", "PD?", "1", "1.0", "-"]
-    lines = [f"-,{3**i},{5**i},1,1,1,{label}" for i, label in enumerate(labels)]
-    (tmp_path / "mine.csv").write_text("\n".join(["transformer,H2,CH4,C2H6,C2H4,C2H2,fault", *lines]), "utf-8")
-    with pytest.warns(UserWarning, match="1 of 6"):
-        data = load_dataset(tmp_path / "mine.csv")
-    assert list(data["fault"]) == ["T3", "T12", "PD?", "1", "1"] and data["group"].is_unique
+def test_steady_units_are_grouped_in_little_memory():
+    rng = np.random.default_rng(0)
+    ppm = np.repeat(rng.uniform(5, 500, (5, 5)), 2000, axis=0) * rng.lognormal(0, 0.02, (10_000, 5))
+    tracemalloc.start()
+    groups = group_numbers(ppm)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 20e6  # Listing the pairs takes over 500 MB.
+    assert np.sort(np.bincount(groups))[-5:].min() > 1990

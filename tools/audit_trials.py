@@ -9,9 +9,9 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from dga_core.data.audit import audit_rows, row_ranges
+from dga_core.data.audit import audit_rows
 from dga_core.data.audit.reference import Reference
-from dga_core.data.corpus import CORPUS_SOURCES, with_fault
+from dga_core.data.corpus import CORPUS_SOURCES, with_fault, zeroed_markers
 from dga_core.data.datasets import load_dataset
 from dga_core.rules import apply_rules
 from dga_core.vocabulary import FAULTS, GASES, as_classes
@@ -72,19 +72,19 @@ def _sources(names: tuple[str, ...]) -> Iterator[tuple[str, pd.DataFrame, dict[s
     corpus, synthetic = load_dataset("corpus"), Reference.synthetic()
     for name in names:
         references = {"corpus": Reference(corpus[corpus["source"] != name]), "synthetic": synthetic}
-        yield name, load_dataset(name, raw=True), references
+        yield name, zeroed_markers(load_dataset(name, raw=True)), references
 
 
 def published_findings() -> pd.DataFrame:
     """Every stretch that is reported in the sources as they were published."""
     records = [
-        (name, against, kind, row_ranges([rows[0], rows[-1]]), detail[:60])
+        (name, against, kind, f"{rows[0]}-{rows[-1]}", detail[:60])
         for name, table, references in _sources(CORPUS_SOURCES)
         for against, reference in references.items()
         for kind, rows, detail in audit_rows(table, reference).itertuples(index=False)
         if kind in STRETCH_KINDS
     ]
-    return pd.DataFrame(records, columns=["source", "reference", "kind", "first and last row", "detail"])
+    return pd.DataFrame(records, columns=["source", "reference", "kind", "rows", "detail"])
 
 
 def false_alarms(repeats: int, rng: np.random.Generator) -> pd.DataFrame:
@@ -114,9 +114,21 @@ def power(repeats: int, rng: np.random.Generator) -> pd.DataFrame:
     )
 
 
+def small_files(repeats: int, rng: np.random.Generator) -> pd.DataFrame:
+    """In how many small samples of a source labels are said to be a rule's, when they are sound and when they are."""
+    records = []
+    for _, published, references in _sources(HOSTS):
+        for labels, length, _ in product(("sound", "three-ratio", "duval-triangle-1"), (50, 100), range(repeats)):
+            table = shuffled(published, rng).head(length)
+            table = table if labels == "sound" else planted(table, labels, np.arange(length), rng)
+            records.append((labels, length, "rule-labelled" in set(audit_rows(table, references["corpus"])["kind"])))
+    return pd.DataFrame(records, columns=["labels", "rows", "found"]).groupby(["labels", "rows"]).agg(["sum", "size"])
+
+
 def main() -> None:
     rng = np.random.default_rng(0)
-    for table in (published_findings(), false_alarms(20, rng), power(5, rng)):
+    tables = [published_findings(), false_alarms(10, rng), power(5, rng), small_files(5, np.random.default_rng(1))]
+    for table in tables:
         print(table.to_string(), end="\n\n")
 
 

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from dga_core.data.audit.reference import Reference, label_numbers
-from dga_core.data.audit.stretches import best_stretches, trimmed
+from dga_core.data.audit.stretches import Stretch, best_stretches, trimmed
 from dga_core.data.corpus import linked_to, sample_numbers, zeroed_markers
 from dga_core.data.grouping import group_numbers
 from dga_core.gases import GAS_PAIRS, gas_array
@@ -118,8 +118,8 @@ def series(ppm: np.ndarray) -> tuple[list[Finding], np.ndarray]:
         rows = np.r_[found.rows[0] - 1, found.rows]  # The first sample of a series resembles nothing before it.
         detail = (
             f"{close[rows].sum():,} of {len(rows):,} rows closely resemble one of the {_SERIES_MEMORY} rows before "
-            f"them, which under {_CLOSE_BY_CHANCE:.0%} of unrelated samples of one class do. They may be repeated samples of a "
-            "few transformers, which must stay on one side of a split."
+            f"them, which under {_CLOSE_BY_CHANCE:.0%} of unrelated samples of one class do. They may be "
+            "repeated samples of a few transformers, which must stay on one side of a split."
         )
         findings.append(Finding("series", rows, detail))
     return findings, close
@@ -157,7 +157,7 @@ def gas_exchanges(rows: Rows, reference: Reference) -> tuple[list[Finding], Rows
     # Exchanged labels compete for the rows, because one defect can pass for the other.
     for found in best_stretches(np.c_[evidence, _label_evidence(rows, reference)], EXCHANGE_COST):
         if found.defect < len(GAS_PAIRS):
-            found = found._replace(rows=trimmed(found.rows, evidence[:, found.defect], EXCHANGE_COST))
+            found = trimmed(found, evidence, EXCHANGE_COST)
             pair, here = GAS_PAIRS[found.defect], evidence[found.rows, found.defect]
             mended[found.rows] = exchanged_gases(rows.ppm[found.rows], pair)
             before, after = ((reference.twin_labels(ppm[found.rows]) >= 0).sum() for ppm in (rows.ppm, mended))
@@ -186,7 +186,8 @@ def label_exchanges(rows: Rows, reference: Reference) -> tuple[list[Finding], Ro
         first, second = (FAULTS[label] for label in pair)
         detail = (
             f"{first} and {second} seem exchanged: {(sides[0] > 0).sum():,} of {len(sides[0]):,} rows labelled {first} "
-            f"look more like {second}, and {(sides[1] > 0).sum():,} of {len(sides[1]):,} labelled {second} like {first}."
+            f"look more like {second}, and {(sides[1] > 0).sum():,} of {len(sides[1]):,} labelled {second} look "
+            f"more like {first}."
         )
         findings.append(Finding("exchanged-labels", found.rows[np.isin(labels, pair)], detail))
         if pair != DISCHARGES:
@@ -229,15 +230,19 @@ def rule_labels(rows: Rows, reference: Reference) -> list[Finding]:
 
     def evidence(name: str, reversed_: bool) -> np.ndarray:
         labels = readings[reversed_]
-        by_row = _agreement_evidence(answers[name] == labels, _RULE_AGREEMENT, usual[name][labels])
-        return by_row * _typed(answers[name], labels) * rows.weights
+        agreement = _agreement_evidence(answers[name] == labels, _RULE_AGREEMENT, usual[name][labels])
+        return agreement * _typed(answers[name], labels) * rows.weights
 
     # A reversal is a second defect, and so needs evidence of its own.
     costs = np.array([RULE_COST + 2 * _ROW_CAP * reversed_ for _, reversed_ in candidates])
+    by_row = np.transpose([evidence(*candidate) for candidate in candidates])
+    stretches = [trimmed(found, by_row, RULE_COST / 2) for found in best_stretches(by_row, costs)]
+    # The whole file is one hypothesis, where its stretches are many, and so it needs less evidence.
+    if not stretches and (margins := by_row.sum(axis=0) - costs + RULE_COST / 2).max() > 0:
+        stretches = [Stretch(np.arange(len(by_row)), int(margins.argmax()))]
     findings = []
-    for found in best_stretches(np.transpose([evidence(*candidate) for candidate in candidates]), costs):
+    for found in stretches:
         name, reversed_ = candidates[found.defect]
-        found = found._replace(rows=trimmed(found.rows, evidence(name, reversed_), RULE_COST / 2))
         labels = readings[reversed_]
         typed, agrees = found.rows[_typed(answers[name], labels)[found.rows]], answers[name] == labels
         detail = (

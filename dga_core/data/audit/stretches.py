@@ -45,12 +45,13 @@ def best_stretches(evidence: np.ndarray, cost: float | np.ndarray) -> list[Stret
     return found[::-1]
 
 
-def trimmed(rows: np.ndarray, evidence: np.ndarray, least: float) -> np.ndarray:
+def trimmed(stretch: Stretch, evidence: np.ndarray, least: float) -> Stretch:
     """The stretch without any weak end that only a long run of uninformative rows joins to it.
 
     Such a run costs nothing to cross, so a stretch would otherwise reach any lucky rows on its far side.
     """
-    informative = rows[evidence[rows] != 0]
+    evidence = evidence[:, stretch.defect]
+    informative = stretch.rows[evidence[stretch.rows] != 0]
     pieces = np.split(informative, np.flatnonzero(np.diff(informative) > _LONG_GAP) + 1)
     strong = [piece for piece in pieces if evidence[piece].sum() >= least] or pieces
-    return np.arange(strong[0][0], strong[-1][-1] + 1)
+    return Stretch(np.arange(strong[0][0], strong[-1][-1] + 1), stretch.defect)
