@@ -76,7 +76,7 @@ def test_held_out_sources_keep_the_coverage_on_new_sources():
     by_source = get_method("ensemble", n_trees=15).fit(rows, rows["fault"], sources=rows["source"])
     by_row = get_method("ensemble", n_trees=15).fit(rows, rows["fault"])
     assert (by_source[-1].calibration_, by_row[-1].calibration_) == ("sources", "groups")
-    assert coverage(by_row, new) < 0.85 < coverage(by_source, new)
+    assert coverage(by_row, new) < 0.88 < coverage(by_source, new)
     assert list(by_source.predict(new)) == list(by_row.predict(new))  # The source is not an input.
 
 
