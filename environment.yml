@@ -39,7 +39,6 @@ dependencies:
   - ruff
   - scikit-learn=1.9
   - scipy=1.17
-  - seaborn
   - threadpoolctl
   - tqdm
   - urllib3>=2.6.3

@@ -1,76 +1,81 @@
-"""The README, docs and stored notebooks as linked pages that need no network."""
+"""The README, the manual and the stored notebooks as linked pages that need no network: `make site`."""
 
-import base64
-import io
+import os
 import re
-import shutil
-from functools import cache
 from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
 
-import matplotlib
 import nbformat
-from matplotlib.font_manager import FontProperties
-from matplotlib.mathtext import math_to_image
-from nbconvert import HTMLExporter
-from pygments.formatters import HtmlFormatter
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
-from dga_core._utils.files import write_whole
-from dga_core._utils.pages import render
+from dga_core._utils.files import NOTEBOOKS, runs_folder
+from dga_core._utils.folder import locked
+from dga_core.runs.pages import document_page
 
-# Code spans come first, so that a dollar sign inside one is left alone.
-_MATH = re.compile(r"```.*?```|`[^`]*`|\$\$(?P<block>.+?)\$\$|\$(?P<inline>[^$\n]+)\$", re.DOTALL)
-
-
-@cache
-def _equation(tex: str, block: bool) -> str:
-    """Typeset here, since the usual script would be fetched from the network."""
-    image, tex = io.BytesIO(), " ".join(tex.split())
-    with matplotlib.rc_context({"savefig.transparent": True}):
-        font = FontProperties(size=15 if block else 13, math_fontfamily="cm")
-        depth = math_to_image(f"${tex.replace('frac', 'dfrac') if block else tex}$", image, font, format="svg")
-    look = 'class="equation"' if block else f'style="vertical-align: {-depth:.1f}pt"'
-    return f'<img {look} alt="equation" src="data:image/svg+xml;base64,{base64.b64encode(image.getvalue()).decode()}">'
+_STARTING_PAGES = ("*.md", "docs/*.md", "figures/*.md", "notebooks/*.ipynb", "notebooks/course/**/*.ipynb")
+_NAVIGATION = {
+    "dga-core": "README.md",
+    "Figures and claims": "figures/README.md",
+    "Course": "notebooks/course/README.md",
+}
+_PAGE_SUFFIXES = (".md", ".ipynb", ".py")
 
 
-def _typeset(match: re.Match[str]) -> str:
-    return _equation(match[match.lastgroup], match.lastgroup == "block") if match.lastgroup else match[0]
+def _name_on_site(path: Path) -> Path:
+    if path.suffix not in _PAGE_SUFFIXES:
+        return path
+    return path.with_name("index.html") if path.name == "README.md" else path.with_suffix(".html")
 
 
-def _page_name(path: str) -> str:
-    return re.sub(r"\.(?:md|ipynb)(?=#|$)", ".html", path.replace("README.md", "index.md"))
+def _as_notebook(path: Path) -> Any:
+    if path.suffix == ".ipynb":
+        return nbformat.read(path, 4)
+    text = path.read_text("utf-8")
+    if path.suffix == ".py":
+        return new_notebook(cells=[new_markdown_cell(f"# `{path.name}`"), new_code_cell(text)])
+    return new_notebook(cells=[new_markdown_cell(text)])
 
 
-def build_site(checkout: Path, site: Path) -> None:
-    patterns = (
-        "*.md",
-        "docs/*.md",
-        "data/*.md",
-        "figures/*.md",
-        "dga_core/diagnosis/shipped/*.md",
-        "notebooks/**/*.md",
-    )
-    sources = [path for pattern in (*patterns, "notebooks/**/*.ipynb") for path in checkout.glob(pattern)]
-    exporter, code_style = HTMLExporter(template_name="basic"), HtmlFormatter().get_style_defs(".highlight")
-    for path in (path for path in sources if ".ipynb_checkpoints" not in path.parts):
-        if path.suffix == ".md":
-            notebook = nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell(path.read_text("utf-8"))])
+def _page(path: Path, checkout: Path) -> tuple[str, set[Path]]:
+    """A file as a page, and the other files that the page needs."""
+    needed = set()
+
+    def address_of(target: Path) -> str:
+        needed.add(target)
+        return Path(os.path.relpath(_name_on_site(target), path.parent)).as_posix()
+
+    def relink(address: str) -> str | None:
+        name, mark, anchor = address.partition("#")
+        target = (path.parent / unquote(name)).resolve()
+        target = target / "README.md" if target.is_dir() else target
+        return address_of(target) + mark + anchor if target.is_file() else None
+
+    navigation = {words: address_of(checkout / name) for words, name in _NAVIGATION.items()}
+    page = document_page(_as_notebook(path), navigation, relink)
+    return page, needed | {
+        (path.parent / name).resolve() for name in re.findall(r'<img[^>]* src="(?!\w+:)([^"]*)"', page)
+    }
+
+
+def site_files(checkout: Path) -> dict[str, bytes]:
+    """The starting pages and everything that they link to, by path on the site."""
+    checkout, files = checkout.resolve(), {}
+    waiting = {path for pattern in _STARTING_PAGES for path in checkout.glob(pattern)}
+    while waiting:
+        path = waiting.pop()
+        name = _name_on_site(path).relative_to(checkout).as_posix()
+        if name in files or ".ipynb_checkpoints" in path.parts:
+            continue
+        if path.suffix in _PAGE_SUFFIXES:
+            page, needed = _page(path, checkout)
+            files[name], waiting = page.encode(), waiting | needed
         else:
-            notebook = nbformat.read(path, 4)
-        for cell in notebook.cells:
-            if cell.cell_type == "markdown":
-                cell.source = _MATH.sub(_typeset, cell.source)
-            for output in cell.get("outputs", ()):
-                if "image/png" in output.get("data", {}):
-                    output.metadata["image/png"] = {"alt": output.data.get("text/plain", "figure")}
-        content = exporter.from_notebook_node(notebook)[0]
-        content = re.sub(r'href="(?!\w+:)([^"]*)"', lambda link: f'href="{_page_name(link[1])}"', content)
-        # GitHub's anchors are in lower case, and the docs link to those.
-        content = re.sub(r'<h\d id="[^"]*"', lambda heading: heading[0].lower(), content)
-        name, title = path.relative_to(checkout), notebook.cells[0].source.splitlines()[0].lstrip("# ")
-        page = render(
-            "site.html", title=title, root="../" * (len(name.parts) - 1), content=content, code_style=code_style
-        )
-        write_whole(site / _page_name(name.as_posix()), page)
-    shutil.copytree(checkout / "figures", site / "figures", dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.md"))
-    for file in ("LICENSE", "CITATION.cff", "data/example_lab.csv"):
-        shutil.copy(checkout / file, site / file)
+            files[name] = path.read_bytes()
+    return files
+
+
+if __name__ == "__main__":
+    with locked(runs_folder() / "site") as folder:
+        folder.replace("site", site_files(NOTEBOOKS.parent))
+    print(f"Open {folder.path / 'index.html'}")

@@ -18,6 +18,7 @@ from dga_core._utils.spreadsheet import as_csv
 from dga_core.runs.tolerances import Tolerance, check_tolerance, exact_columns
 
 METADATA_KEY = "dga"
+CLAIM_COLUMNS = ["claim", "reported", "ours", "low", "high", "verdict", "reach", "section", "note"]
 
 
 def _flat_names(columns: pd.Index) -> list[str]:
@@ -75,10 +76,14 @@ def _cell(value: Any, pattern: str) -> str:
     return format(value, pattern) if pd.api.types.is_float(value) else str(value)
 
 
-def display_table(table: pd.DataFrame, caption: str, digits: int, numbers: dict[str, Any]) -> None:
-    shown, index = _as_shown(table, digits), _has_keys(table)
+def table_html(table: pd.DataFrame, digits: int) -> str:
     with pd.option_context("display.max_colwidth", None):
-        body = {"text/plain": shown.to_string(index=index), "text/html": shown.to_html(border=0, index=index)}
+        return _as_shown(table, digits).to_html(border=0, index=_has_keys(table))
+
+
+def display_table(table: pd.DataFrame, caption: str, digits: int, numbers: dict[str, Any]) -> None:
+    text = _as_shown(table, digits).to_string(index=_has_keys(table))
+    body = {"text/plain": text, "text/html": table_html(table, digits)}
     data = {kind: f"{heading}\n{body[kind]}" if caption else body[kind] for kind, heading in _heading(caption).items()}
     _display(data, numbers | {"caption": caption, "digits": digits})
 

@@ -9,7 +9,7 @@ from typing import Any
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import CHECKOUT, FIGURES, NOTEBOOKS, runs_folder
 from dga_core._utils.folder import RunFolder, files_in, locked
-from dga_core.runs import notebooks, summary
+from dga_core.runs import notebooks, pages
 from dga_core.runs.notebooks import Execution, NotebookFailed
 from dga_core.runs.record import Record, completed, read_record, with_notebook
 from dga_core.runs.request import Request, checked_request
@@ -51,14 +51,15 @@ def _publish(execution: Execution, folder: RunFolder, record: Record, say: Say) 
     parameters = notebooks.defaults(execution.source) | execution.parameters
     if "dataset" in parameters and parameters["dataset"] != (main := next(iter(loaded), "no data set")):
         say(f"Warning: {name} was given the data set {parameters['dataset']}, but its Study loaded {main}.")
-    folder.replace(name, files_in(execution.executed.parent))
+    page = pages.notebook_page(execution.executed).encode()
+    folder.replace(name, files_in(execution.executed.parent) | {f"{name}.html": page})
     folder.replace(f"{name}, failed", {})
     return with_notebook(record, name, parameters, loaded, execution.seconds or 0)
 
 
 def _write_record(folder: RunFolder, record: Record) -> None:
     folder.replace("record", {"run.json": (json.dumps(record, indent=1) + "\n").encode()})
-    folder.replace("page", {"index.html": summary.run_page(folder.path, record).encode()})
+    folder.replace("page", {"index.html": pages.run_page(folder.path, record).encode()})
 
 
 def _lacks_torch(execution: Execution) -> bool:

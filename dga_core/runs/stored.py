@@ -12,13 +12,14 @@ from dga_core.runs.tolerances import Comparison, compare_tables
 _STORED_SUFFIXES = (".csv", ".png", ".json")  # SVG files and the points of single samples stay in the run's folder.
 
 
-def _index(folder: Path) -> dict[str, dict[str, Any]]:
+def read_index(folder: Path) -> dict[str, dict[str, Any]]:
+    """What one notebook saved in a folder: the caption and the settings of each result, by its name."""
     return json.loads((folder / "index.json").read_bytes()) if (folder / "index.json").exists() else {}
 
 
 def stored_files(folder: Path) -> dict[str, Path]:
     """The files of one notebook that belong in the repository. Other files in its folder are not the project's."""
-    paths = [folder / f"{name}{suffix}" for name in ("index", *_index(folder)) for suffix in _STORED_SUFFIXES]
+    paths = [folder / f"{name}{suffix}" for name in ("index", *read_index(folder)) for suffix in _STORED_SUFFIXES]
     return {path.name: path for path in paths if path.exists()}
 
 
@@ -28,21 +29,26 @@ def _as_csv(path: Path) -> str:
     return pd.DataFrame(json.loads(path.read_bytes())).to_csv(index=False)
 
 
+def _compare_indexes(fresh: Path, stored: Path) -> Comparison:
+    new, old = read_index(fresh), read_index(stored)
+    parts = [(name, part) for name in new if name in old for part in ("caption", "plot")]
+    return Comparison(
+        [f"the {part} of {name} changed" for name, part in parts if new[name].get(part) != old[name].get(part)]
+    )
+
+
 def _compare_file(fresh: Path, stored: Path, entry: dict[str, Any]) -> Comparison:
-    if fresh.suffix == ".csv" or fresh.name == "claims.json":
-        return compare_tables(_as_csv(fresh), _as_csv(stored), entry.get("keys", 0), entry.get("tolerance"))
     if fresh.name == "index.json":
-        new, old = ({name: entry["caption"] for name, entry in _index(p.parent).items()} for p in (fresh, stored))
-        return Comparison([f"the caption of {name} changed" for name in new if old.get(name, new[name]) != new[name]])
-    if fresh.suffix == ".json" and json.loads(fresh.read_bytes()) != json.loads(stored.read_bytes()):
-        return Comparison(["the figure is drawn in another way"])
-    return Comparison()  # A picture's bytes depend on the computer. Its numbers are in its CSV file.
+        return _compare_indexes(fresh.parent, stored.parent)
+    if fresh.suffix == ".png":  # Its bytes depend on the computer, and its numbers are in its CSV file.
+        return Comparison()
+    return compare_tables(_as_csv(fresh), _as_csv(stored), entry.get("keys", 0), entry.get("tolerance"))
 
 
 def compare_results(fresh: Path, stored: Path) -> Comparison:
     """How the figures, tables and claims of one notebook in a run depart from the stored ones."""
     try:
-        new, old, index = stored_files(fresh), stored_files(stored), _index(fresh)
+        new, old, index = stored_files(fresh), stored_files(stored), read_index(fresh)
     except ValueError:
         return Comparison(["index.json cannot be read"])
     if new and not old:

@@ -30,6 +30,19 @@ from dga_core.vocabulary import rules_can_name
 _CLAIM_TOLERANCES = {"reach": 4.0, "confidence": 1.0}
 
 
+def _labels(plot: Plot) -> list[str]:
+    labels = (label for ax in plot.figure.axes for label in (ax.get_title(), ax.get_ylabel(), ax.get_xlabel()))
+    return list(dict.fromkeys(" ".join(label.split()) for label in labels if label))
+
+
+def _alt_text(plot: Plot, caption: str) -> str:
+    """Words for a reader who cannot see the figure: its caption, its axes and its legend."""
+    entries = [text.get_text() for legend in plot.figure.legends for text in legend.get_texts()]
+    parts = {"Axes and panels": _labels(plot), "Legend": entries}
+    sentences = [caption.rstrip("."), *(f"{name}: {'; '.join(words)}" for name, words in parts.items() if words)]
+    return " ".join(f"{sentence}." for sentence in sentences if sentence) or "A diagram."
+
+
 class Study:
     """Loads a notebook's data, shows each result, and saves it under figures/<name>/ in the run's folder.
 
@@ -140,12 +153,13 @@ class Study:
         write_whole(self.folder / f"{name}.svg", plot.image("svg"))
         if plot.points is not None:
             self._save_numbers(f"{name}.points", plot.points)
-        self._enter(name, caption, self._save_numbers(name, plot.numbers), tolerance)
+        n_keys = self._save_numbers(name, plot.numbers)
+        self._enter(name, caption, n_keys, tolerance, alt=_alt_text(plot, caption), plot=plot.recipe)
 
     def table(self, name: str, caption: str, table: pd.DataFrame, digits: int = 1, tolerance: Tolerance = None) -> None:
         """Display a table with `digits` decimals, and save it unrounded as CSV. Keys belong in its index."""
         self.show(table, caption, digits, tolerance)
-        self._enter(name, caption, self._save_numbers(name, table), tolerance)
+        self._enter(name, caption, self._save_numbers(name, table), tolerance, digits=digits)
 
     def claims(self, claims: Sequence[Claim], tolerance: Tolerance = None) -> None:
         """Judge a paper's claims together, display them, and save them as claims.json.
@@ -157,7 +171,7 @@ class Study:
         if isinstance(tolerance, float | int | str):
             tolerance = dict.fromkeys(["ours", "low", "high", "standard_error"], tolerance)
         tolerance = {**_CLAIM_TOLERANCES, **(tolerance or {})}
-        shown = table[["claim", "reported", "ours", "low", "high", "verdict", "reach", "section", "note"]]
+        shown = table[outputs.CLAIM_COLUMNS]
         outputs.display_table(shown, self._stamped(caption), 1, outputs.numbers_of(table, tolerance))
         records = table.astype(object).where(table.notna(), None).to_dict("records")
         write_whole(self.folder / "claims.json", json.dumps(records, indent=1, ensure_ascii=False) + "\n")
@@ -176,11 +190,10 @@ class Study:
 
     def _show_plot(self, plot: Plot, caption: str, tolerance: Tolerance) -> bytes:
         if self.stamp:
-            plot.figure.suptitle(self.stamp, color="#B2182B", weight="bold")
-        png = plot.image()
-        axes = [[ax.get_xlabel(), ax.get_ylabel(), ax.get_xscale(), ax.get_yscale()] for ax in plot.figure.axes]
-        record = outputs.numbers_of(plot.numbers, tolerance) | {"drawing": json.dumps(axes)}
-        outputs.display_picture(png, caption and self._stamped(caption), caption, record)
+            plot.stamp(self.stamp)
+        png, drawing = plot.image(), json.dumps(plot.recipe or _labels(plot))
+        record = outputs.numbers_of(plot.numbers, tolerance) | {"drawing": drawing}
+        outputs.display_picture(png, caption and self._stamped(caption), _alt_text(plot, caption), record)
         return png
 
     def _save_numbers(self, name: str, table: pd.DataFrame) -> int:
@@ -188,8 +201,9 @@ class Study:
         write_whole(self.folder / f"{name}.csv", as_csv(flat.assign(run=self.stamp) if self.stamp else flat))
         return n_keys
 
-    def _enter(self, name: str, caption: str, n_keys: int, tolerance: Tolerance) -> None:
+    def _enter(self, name: str, caption: str, n_keys: int, tolerance: Tolerance, **more: Any) -> None:
         if self._by_hand and not self._index:
             print(f"Results are saved in {self.folder}")
-        self._index[name] = {"caption": caption, "keys": n_keys} | ({"tolerance": tolerance} if tolerance else {})
+        entry = {"caption": caption, "keys": n_keys, "tolerance": tolerance, **more}
+        self._index[name] = {key: value for key, value in entry.items() if value is not None}
         write_whole(self.folder / "index.json", json.dumps(self._index, indent=1) + "\n")

@@ -1,4 +1,4 @@
-"""The pages that list what notebooks produced: a run's index, figures/README.md and the README's table."""
+"""The pages that list what notebooks produced: figures/README.md and the README's table."""
 
 import json
 import re
@@ -19,11 +19,6 @@ def _studies(figures: Path) -> list[dict[str, Any]]:
         verdicts = Counter(claim["verdict"] for claim in claims if claim["verdict"])
         studies.append({"name": folder.name, "outputs": items, "claims": claims, "verdicts": sorted(verdicts.items())})
     return studies
-
-
-def run_page(folder: Path, record: dict[str, Any]) -> str:
-    studies = [study for study in _studies(folder / "figures") if study["name"] in record["parameters"]]
-    return render("run.html", studies=studies, **record)
 
 
 def write_overview(checkout: Path) -> None:
