@@ -118,7 +118,7 @@ def threshold_alarms(rows: pd.DataFrame) -> dict[str, np.ndarray]:
         "DL/T 722 gate": limits.above_attention_values(gases),
         "IEC 60599 gate": limits.above_typical_values(gases),
         "IEEE 2008 gate": limits.above_l1(gases),
-        "IEEE 2019 level 2": level >= 2,
+        "IEEE 2019 level 2+": level >= 2,
         "IEEE 2019 level 3": level >= 3,
     }
 

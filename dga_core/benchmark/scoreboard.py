@@ -113,6 +113,14 @@ class Scoreboard(Predictions):
         ranked = table["mean"].groupby("method").mean().sort_values(ascending=False, kind="stable").index
         return table.loc[ranked].rename(columns=_ACCURACY)
 
+    def prediction_sets(self, track: str, protocol: str, name: str) -> pd.DataFrame:
+        """The test rows, with whether a method's set of candidates `covers` the recorded class, and its `size`."""
+        results = self.results(track, protocol)
+        rows = pd.concat([split.test for split in results.splits])
+        candidates = pd.concat(results.tables[name])["candidates"].str.split()
+        covers = [100.0 * (fault in labels) for fault, labels in zip(rows["fault"], candidates)]
+        return rows.assign(covers=covers, size=candidates.str.len().to_numpy())
+
     def lucky_splits(self, track: str, test_sizes: Sequence[int]) -> pd.DataFrame:
         """What the reference scores on one test set of each size, from thousands of test sets of whole groups.
 
