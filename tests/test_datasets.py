@@ -69,8 +69,10 @@ def test_copies_share_a_group():
         (100, 500, 20, 10, 5),  # One gas mistyped.
         (100, 0, 0, 7, 0),
         (100, 0, 0, 70, 0),  # Four gases agree, but three of them only in being absent.
+        (30, 0.001, 0.001, 7, 0.001),
+        (30, 0.001, 0.001, 70, 0.001),  # The same, with a marker for "not detected".
     ]
-    assert group_numbers(np.array(rows, dtype=float)).tolist() == [0, 0, 0, 1, 2]
+    assert group_numbers(np.array(rows, dtype=float)).tolist() == [0, 0, 0, 1, 2, 3, 4]
 
 
 @given(st.lists(st.tuples(*[st.sampled_from([0, 1, 1.02, 30, 900])] * 5), min_size=2, max_size=12), st.randoms())
@@ -86,7 +88,8 @@ def test_groups_are_those_of_comparing_every_pair(seed, noise):
     # Tight crowds that only just touch, which a few nearest neighbours would not join.
     units = np.log1p([100, 50, 20, 0, 0]) + rng.uniform(0, 0.15, (8, 5)) * [1, 1, 1, rng.integers(2), 0]
     logs = units[rng.integers(8, size=200)]
-    logs = (logs + rng.normal(0, noise, logs.shape) * (logs > 0)).clip(0)
+    logs += rng.normal(0, noise, logs.shape) * (logs > 0)
+    logs[np.expm1(logs) <= 0.01] = 0
     ordered, apart = np.sort(logs), np.abs(logs[:, None] - logs)
     linked = np.abs(ordered[:, None] - ordered).max(axis=2) <= 0.05
     for four in combinations(range(5), 4):

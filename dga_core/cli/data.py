@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from dga_core.cli.labels import label_options, load_and_say
 from dga_core.cli.reading import reading_options
 
 if TYPE_CHECKING:
@@ -49,6 +50,7 @@ def _findings_as_text(findings: "pd.DataFrame") -> str:
     metavar="NAME",
     help='A method to score on the new rows; repeat it for several, or give "all". By default, a few quick ones.',
 )
+@label_options
 @reading_options
 def audit(file: str, form: str, methods: tuple[str, ...], **reading: Any) -> None:
     """Check a labelled FILE for copies, exchanged gases or labels, and other defects.
@@ -57,10 +59,10 @@ def audit(file: str, form: str, methods: tuple[str, ...], **reading: Any) -> Non
     """
     from dga_core.benchmark.outside import score_on_new_rows
     from dga_core.data.audit import audit_rows, default_reference
-    from dga_core.data.datasets import load_dataset
+    from dga_core.data.corpus import zeroed_markers
     from dga_core.methods import METHODS
 
-    table, reference = load_dataset(file, raw=True, **reading), default_reference()
+    table, reference = load_and_say(file, raw=True, **reading), default_reference()
     findings = audit_rows(table, reference)
     not_checked = findings.attrs["not_checked"]
     if form == "table":
@@ -69,7 +71,7 @@ def audit(file: str, form: str, methods: tuple[str, ...], **reading: Any) -> Non
 
     scored = None
     if reference.is_real:
-        scored = score_on_new_rows(table, METHODS if "all" in methods else methods or None)
+        scored = score_on_new_rows(zeroed_markers(table), METHODS if "all" in methods else methods or None)
     else:
         not_checked = [*not_checked, "No method was scored, because the methods are trained on the corpus."]
 

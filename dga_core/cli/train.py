@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from dga_core._utils.errors import InputError
+from dga_core.cli.labels import label_options, load_and_say
 from dga_core.cli.reading import reading_options
 
 _FEW_ROWS = 10
@@ -27,16 +28,16 @@ def _model_file(_: Any, __: Any, path: Path) -> Path:
     help="The model file to write, such as my.npz.",
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="The random seed.")
+@label_options
 @reading_options
 def train(file: str, out: Path, seed: int, **reading: Any) -> None:
     """Fit the ensemble to a labelled FILE, and save it for `dga diagnose --model`."""
-    from dga_core.data.datasets import load_dataset
     from dga_core.evaluation.fitting import fit_one
     from dga_core.methods import get_method
     from dga_core.models.saving import save_model
     from dga_core.vocabulary import in_order
 
-    rows = load_dataset(file, **reading)
+    rows = load_and_say(file, **reading)
     counts = rows["fault"].value_counts()[in_order(rows["fault"])]
     if len(counts) < 2:
         raise InputError(f"Training needs at least two classes, but every row of {file} is {counts.index[0]}.")

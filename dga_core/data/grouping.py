@@ -8,7 +8,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from dga_core.vocabulary import GASES
+from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
 
 _NEIGHBOURS = 6  # Any number gives the same groups. A larger one takes more memory and fewer rounds.
 
@@ -78,7 +78,8 @@ def group_numbers(ppm: np.ndarray, units: np.ndarray | None = None) -> np.ndarra
     >>> group_numbers(np.array([[100, 50, 20, 10, 5], [9, 8, 7, 6, 0], [100, 50, 10, 20, 5]])).tolist()
     [0, 1, 0]
     """
-    logs, rows = np.log1p(np.asarray(ppm, dtype=float).clip(0)), np.arange(len(ppm))
+    # Markers such as 0.001 for "not detected" must not pass for three telling gases that agree.
+    logs, rows = np.log1p(np.where(ppm > NOT_DETECTED_PPM, ppm, 0.0)), np.arange(len(ppm))
     links = [np.empty((2, 0), dtype=int)]
 
     def join(members: np.ndarray, cluster: np.ndarray) -> None:
