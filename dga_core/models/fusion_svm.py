@@ -87,7 +87,7 @@ class FusionSVM(PairwiseSVM):
     """Pairwise probabilities, each weighted by how likely the sample is to belong to that pair at all.
 
     One fit serves every `equation`, `preselect` and `n_neighbors`, and any smaller `n_draws`, so these can be changed
-    afterwards. Beyond 3,000 training rows, each one-versus-rest SVM learns from a sample of about 2,000 rows.
+    afterwards. Beyond 3,000 training rows, each one-versus-rest SVM learns from a sample of about 1,000 rows.
 
     Parameters
     ----------
@@ -236,14 +236,19 @@ class FusionSVM(PairwiseSVM):
             counts[rows] = len(pairwise) + (weighting if each_draw else weighting[:, :1]).size
         return counts
 
+    def svms_needed(self, X: Any) -> np.ndarray:
+        """Which of the SVMs in `svms_` each sample needs, in an array of shape (n_samples, n_svms)."""
+        queries = self._queries(X)
+        needed = np.zeros((len(queries), len(self.sigmoids_)), dtype=bool)
+        for rows, classes in self._candidates(queries):
+            needed[np.ix_(rows, self._svms_for(classes).together)] = True
+        return needed
+
     def distances_evaluated(self, X: Any) -> np.ndarray:
         """How many distances each sample needs if the SVMs are run one by one, as the paper runs them.
 
         There is one for each support vector of each SVM, and one for each training row in the pre-selection. The
-        count measures the time of a diagnosis in a way that is the same on every computer.
+        count measures the work of a diagnosis in a way that does not depend on the speed of the computer.
         """
-        queries = self._queries(X)
-        counts = np.full(len(queries), self.neighbours_.n if self.preselect else 0)
-        for rows, classes in self._candidates(queries):
-            counts[rows] += np.count_nonzero(self.svms_.coefficients[:, self._svms_for(classes).together])
-        return counts
+        in_svms = self.svms_needed(X) @ np.count_nonzero(self.svms_.coefficients, axis=0)
+        return in_svms + (self.neighbours_.n if self.preselect else 0)

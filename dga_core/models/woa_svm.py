@@ -170,7 +170,7 @@ def cross_validation(X: np.ndarray, y: np.ndarray, splits: list[Fold]) -> Callab
 class BoostedSVMTree(Classifier):
     """A tree that splits off one class at each node, by AdaBoost over RBF SVMs that all share one C and gamma.
 
-    Beyond 3,000 training rows, each round after the first learns from a weighted sample of about 2,000 rows.
+    Beyond 3,000 training rows, each round after the first learns from a weighted sample of about 1,000 rows.
 
     Parameters
     ----------

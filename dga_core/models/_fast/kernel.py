@@ -14,7 +14,7 @@ from dga_core.models.platt import decision_value
 # Beyond this, LIBSVM computes kernel values as it needs them, and memory stays linear in the rows.
 _MAX_STORED_ROWS = 3000
 # Of an SVM that is one of many in an average or a vote. LIBSVM's time grows with the square of the rows.
-MAX_ROWS_PER_SIDE = 1000
+MAX_ROWS_PER_SIDE = 500
 
 Rows = np.ndarray | slice
 
