@@ -1,5 +1,4 @@
 import os
-import sys
 import time
 from importlib.util import find_spec
 from types import SimpleNamespace
@@ -72,7 +71,7 @@ def test_a_progress_bar_in_a_notebook_shows_and_then_leaves_nothing(monkeypatch,
         return SimpleNamespace(update=display)
 
     monkeypatch.setattr(pytest.importorskip("IPython.display"), "display", display)
-    monkeypatch.setitem(sys.modules, "ipykernel", SimpleNamespace())
+    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=None))
     monkeypatch.delenv("DGA_RUN_DIR", raising=False)
     monkeypatch.setenv("DGA_JOBS", "1")
     parallel_map(time.sleep, [(1.1,), (0,)], "fitting")

@@ -61,6 +61,10 @@ def _on_cluster(function: Callable[..., Any], tasks: Tasks, address: str) -> Ite
             yield futures.pop(0).result()
 
 
+def _in_notebook() -> bool:
+    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+
+
 class _NotebookLine:
     """Where a progress bar goes in a notebook: one line that is redrawn, and that leaves no empty stderr box."""
 
@@ -86,7 +90,7 @@ def parallel_stream(function: Callable[..., Any], tasks: Tasks, label: str) -> I
     """As `parallel_map`, but yields each result as soon as it and those before it are done."""
     address = os.environ.get("DGA_SCHEDULER")
     results: Any = _on_cluster(function, tasks, address) if address else _on_this_computer(function, tasks)
-    in_notebook = "ipykernel" in sys.modules and "DGA_RUN_DIR" not in os.environ and not sys.stderr.isatty()
+    in_notebook = _in_notebook() and "DGA_RUN_DIR" not in os.environ  # A run's notebooks have no one watching.
     screen: Any = _NotebookLine() if in_notebook else sys.stderr
     with closing(results):
         watched = in_notebook or sys.stderr.isatty()
