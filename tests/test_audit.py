@@ -1,5 +1,6 @@
 import json
 from functools import cache
+from itertools import combinations
 
 import numpy as np
 import pandas as pd
@@ -76,6 +77,18 @@ def test_planted_defects_are_found(synthetic, stand_in, defect):
     rng = np.random.default_rng(0)
     spoilt = [planted(synthetic, defect, np.arange(first, first + 200), rng) for first in (0, 130, 270, 400)]
     assert sum(is_found(synthetic, table, DEFECTS[defect], stand_in) for table in spoilt) >= 3
+
+
+@pytest.mark.parametrize("pair", list(combinations(GASES, 2)), ids="-".join)
+def test_the_exchanged_pair_is_named(synthetic, stand_in, pair):
+    spoilt = synthetic.copy()
+    spoilt.loc[200:259, list(pair)] = synthetic.loc[200:259, list(pair[::-1])].to_numpy()
+    assert overlap(rows_of(audit_rows(spoilt, stand_in), "exchanged-gases", " and ".join(pair)), (200, 259)) > 0.8
+
+
+def test_a_small_file_that_a_rule_labelled_throughout(synthetic, stand_in):
+    spoilt = planted(synthetic[:70], "duval-triangle-1", np.arange(70), np.random.default_rng(0))
+    assert len(rows_of(audit_rows(spoilt, stand_in), "rule-labelled", "duval-triangle-1")) > 60
 
 
 def test_sound_rows_raise_no_alarm_however_they_are_sorted(synthetic, stand_in):

@@ -39,7 +39,7 @@ def audit(data: str | Path | pd.DataFrame, **reading: Any) -> pd.DataFrame:
     Examples
     --------
     >>> rows = load_dataset("synthetic")
-    >>> rows.loc[200:299, ["H2", "C2H4"]] = rows.loc[200:299, ["C2H4", "H2"]].to_numpy()
+    >>> rows.loc[200:299, ["H2", "C2H4"]] = rows.loc[200:299, ["C2H4", "H2"]].to_numpy(copy=True)
     >>> audit(rows).query("kind == 'exchanged-gases'")["detail"].item()[:27]
     'H2 and C2H4 seem exchanged.'
     """
