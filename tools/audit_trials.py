@@ -9,14 +9,13 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from dga_core.data.audit import audit_rows
+from dga_core.data.audit import STRETCH_KINDS, audit_rows, stretch_table
 from dga_core.data.audit.reference import Reference
 from dga_core.data.corpus import CORPUS_SOURCES, with_fault, zeroed_markers
 from dga_core.data.datasets import load_dataset
 from dga_core.rules import apply_rules
 from dga_core.vocabulary import FAULTS, GASES, as_classes
 
-STRETCH_KINDS = ["exchanged-gases", "exchanged-labels", "rule-labelled", "series"]
 DEFECTS = {
     "two gases": "exchanged-gases",
     "two labels": "exchanged-labels",
@@ -77,14 +76,12 @@ def _sources(names: tuple[str, ...]) -> Iterator[tuple[str, pd.DataFrame, dict[s
 
 def published_findings() -> pd.DataFrame:
     """Every stretch that is reported in the sources as they were published."""
-    records = [
-        (name, against, kind, f"{rows[0]}-{rows[-1]}", detail[:60])
+    tables = {
+        (against, name): stretch_table(audit_rows(table, reference))
         for name, table, references in _sources(CORPUS_SOURCES)
         for against, reference in references.items()
-        for kind, rows, detail in audit_rows(table, reference).itertuples(index=False)
-        if kind in STRETCH_KINDS
-    ]
-    return pd.DataFrame(records, columns=["source", "reference", "kind", "rows", "detail"])
+    }
+    return pd.concat({key: table for key, table in tables.items() if len(table)}).sort_index()
 
 
 def false_alarms(repeats: int, rng: np.random.Generator) -> pd.DataFrame:

@@ -1,5 +1,6 @@
 """Checks a labelled file for the defects that we found in the public ones."""
 
+import re
 import warnings
 from pathlib import Path
 from typing import Any
@@ -13,7 +14,8 @@ from dga_core.data.datasets import load_dataset
 from dga_core.data.sources import DataUnavailable
 from dga_core.vocabulary import FAULTS, in_order
 
-KINDS = ("duplicates", "conflicts", "in-corpus", "exchanged-gases", "exchanged-labels", "rule-labelled", "series")
+STRETCH_KINDS = ("exchanged-gases", "exchanged-labels", "rule-labelled", "series")
+KINDS = ("duplicates", "conflicts", "in-corpus", *STRETCH_KINDS)
 
 
 def audit(data: str | Path | pd.DataFrame, **reading: Any) -> pd.DataFrame:
@@ -91,3 +93,13 @@ def row_ranges(rows: list[int]) -> list[str]:
     """
     runs = np.split(np.array(rows), np.flatnonzero(np.diff(rows) != 1) + 1)
     return [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+
+
+def stretch_table(findings: pd.DataFrame) -> pd.DataFrame:
+    """The findings that concern stretches, in brief: indexed by kind, first row and last row."""
+    records = [
+        (kind, rows[0], rows[-1], len(rows), re.split(r"[.:,] (?!with)", detail)[0])
+        for kind, rows, detail in findings[findings["kind"].isin(STRETCH_KINDS)].itertuples(index=False)
+    ]
+    table = pd.DataFrame(records, columns=["kind", "first row", "last row", "rows", "finding"])
+    return table.set_index(["kind", "first row", "last row"])
