@@ -10,6 +10,7 @@ from tools import maintain
 def write_notebook(path, sources):
     cells = [new_code_cell(source) for source in sources]
     cells[0].metadata.tags = ["parameters"]
+    cells[-1].metadata.setdefault("tags", []).append("hide-cell")
     nbformat.write(new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}), path)
     return path
 

@@ -40,6 +40,12 @@ def test_tracked_results_are_small_and_hold_no_rows():
     assert not [path for path in files if path.name.endswith(".points.csv")]
 
 
+def test_each_notebook_stores_its_results_under_its_own_name():
+    assert sorted(path.parent.name for path in CHECKOUT.glob("figures/*/index.json")) == [
+        p.stem for p in find_notebooks()
+    ]
+
+
 @pytest.mark.parametrize("path", sorted(CHECKOUT.glob("figures/*/claims.json")), ids=lambda path: path.parent.name)
 def test_each_paper_has_one_primary_claim(path):
     assert sum(claim["primary"] for claim in json.loads(path.read_bytes())) == 1

@@ -48,6 +48,8 @@ def _page(path: Path, checkout: Path) -> tuple[str, set[Path]]:
     def relink(address: str) -> str | None:
         name, mark, anchor = address.partition("#")
         target = (path.parent / unquote(name)).resolve()
+        if not target.exists():
+            return address  # A broken link stays broken, so that the tests find it.
         target = target / "README.md" if target.is_dir() else target
         return address_of(target) + mark + anchor if target.is_file() else None
 

@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 from dga_core._utils.errors import InputError
+from dga_core.cli.labels import label_options
 from dga_core.cli.options import scheduler_option
 from dga_core.cli.reading import reading_options
 
@@ -31,6 +32,7 @@ def _literal(text: str) -> Any:
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Where to write the run.")
 @scheduler_option
 @reading_options
+@label_options
 def reproduce(
     notebooks: tuple[str, ...], quick: bool, datasets: Any, parameters: Any, out: Path | None, **reading: Any
 ) -> None:

@@ -105,6 +105,7 @@ def _results(folder: Path) -> list[dict[str, Any]]:
         result = {"name": name, "caption": entry["caption"], "alt": entry.get("alt"), "table": None}
         if name == "claims":
             claims = pd.DataFrame(json.loads((folder / "claims.json").read_bytes()))
+            claims.loc[claims["primary"], "claim"] += " (the primary claim)"
             result["table"] = table_html(claims[CLAIM_COLUMNS], 1)
         elif "digits" in entry:
             result["table"] = _saved_table(folder / f"{name}.csv", entry)
