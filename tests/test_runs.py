@@ -183,3 +183,19 @@ def test_an_interrupted_run_leaves_no_process(tmp_path, stop):
     run.send_signal(stop)
     assert "Traceback" not in run.communicate(timeout=40)[1] and run.returncode != 0
     assert not [p for p in psutil.wait_procs(started, timeout=5)[1] if p.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_a_write_that_fails_midway_leaves_the_old_file(tmp_path):
+    write_whole(tmp_path / "out.csv", (b"%d" % number for number in (1, 2)))
+    with pytest.raises(ZeroDivisionError):
+        write_whole(tmp_path / "out.csv", (b"%d" % (3 / number) for number in (1, 0)))
+    assert contents(tmp_path) == {"out.csv": b"12"}
+
+
+def test_a_quick_run_is_replaced_by_a_full_one_only_if_that_succeeds(checkout, tmp_path):
+    out = reproduce(quick=True, out=tmp_path / "out")
+    write_notebook(checkout / "notebooks" / "02_second.ipynb", ["level = 1.5", "1 / (level - 2)"])
+    with pytest.raises(NotebookFailed):
+        reproduce(overrides={"level": 2}, out=out)
+    assert record_of(out)["quick"] is True and (out / "figures" / "01_first" / "at-1.5.txt").exists()
+    assert record_of(reproduce(out=out))["quick"] is False

@@ -21,7 +21,8 @@ _PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "torch", "matplotlib", 
 def read_record(folder: Path) -> Record:
     """The folder's record, or an empty one."""
     path = folder / "run.json"
-    return json.loads(path.read_bytes()) if path.exists() else {"parameters": {}, "seconds": {}, "loaded": {}}
+    empty: Record = {"parameters": {}, "reading": {}, "loaded": {}, "seconds": {}}
+    return empty | (json.loads(path.read_bytes()) if path.exists() else {})
 
 
 def data_hashes(dataset: str) -> dict[str, str]:
@@ -33,13 +34,10 @@ def data_hashes(dataset: str) -> dict[str, str]:
     return {path.name: hashlib.sha256(path.read_bytes()).hexdigest()}
 
 
-def with_notebook(
-    record: Record, name: str, parameters: dict[str, Any], loaded: dict[str, dict[str, str]], seconds: float
-) -> Record:
+def with_notebook(record: Record, name: str, **entries: Any) -> Record:
     """The record with one more notebook. `loaded` has the hashes of each data set loaded, the main one first."""
-    if "dataset" in parameters:
-        parameters = parameters | {"dataset": next(iter(loaded), None)}
-    entries = {"parameters": parameters, "seconds": round(seconds, 1), "loaded": loaded}
+    if "dataset" in entries["parameters"]:
+        entries["parameters"] = entries["parameters"] | {"dataset": next(iter(entries["loaded"]), None)}
     return record | {key: dict(sorted((record[key] | {name: entry}).items())) for key, entry in entries.items()}
 
 

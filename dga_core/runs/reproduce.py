@@ -44,7 +44,7 @@ def _execution(request: Request, path: Path, work: Path) -> Execution:
     return Execution(path, work / path.stem / path.name, request.parameters(path), environment)
 
 
-def _publish(execution: Execution, folder: RunFolder, record: Record, say: Say) -> Record:
+def _publish(request: Request, execution: Execution, folder: RunFolder, record: Record, say: Say) -> Record:
     """Move a finished notebook's files into the run's folder, and enter it in the record."""
     name, log = execution.source.stem, Path(execution.environment["DGA_LOADED_LOG"])
     loaded = dict(map(json.loads, log.read_text("utf-8").splitlines())) if log.exists() else {}
@@ -54,7 +54,9 @@ def _publish(execution: Execution, folder: RunFolder, record: Record, say: Say) 
     page = pages.notebook_page(execution.executed).encode()
     folder.replace(name, files_in(execution.executed.parent) | {f"{name}.html": page})
     folder.replace(f"{name}, failed", {})
-    return with_notebook(record, name, parameters, loaded, execution.seconds or 0)
+    seconds = round(execution.seconds or 0, 1)
+    record = with_notebook(record, name, parameters=parameters, reading=request.reading, loaded=loaded, seconds=seconds)
+    return completed(record, request.quick)
 
 
 def _write_record(folder: RunFolder, record: Record) -> None:
@@ -115,7 +117,7 @@ def carry_out(
             if record is None and len(finished) < len(executions):
                 finished = []
             for execution in finished:
-                record = completed(_publish(execution, folder, record or read_record(out), say), request.quick)
+                record = _publish(request, execution, folder, record or read_record(out), say)
                 _write_record(folder, record)
         failures = [_failure(one, folder) for one in executions if one.failure and not _lacks_torch(one)]
         if paths := [execution.source for execution in finished]:

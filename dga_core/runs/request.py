@@ -50,8 +50,7 @@ class Request:
         parts = ["quick"] * self.quick + ["synthetic"] * self.synthetic
         usual = {"dataset": "synthetic", "other_dataset": None}.items() if self.synthetic else ()
         if unusual := sorted(item for item in self.overrides.items() if item not in usual):
-            options = sorted((name, value) for name, value in self.reading.items() if value is not None)
-            parts.append(f"custom-{short_hash(unusual + options)}")
+            parts.append(f"custom-{short_hash(unusual + sorted(self.reading.items()))}")
         return "-".join(parts) or "full"
 
     def parameters(self, path: Path) -> dict[str, Any]:
@@ -65,7 +64,7 @@ class Request:
         return {
             "DGA_RUN_DIR": str(folder),
             "DGA_RUN_KIND": self.kind,
-            "DGA_READING": repr({name: value for name, value in self.reading.items() if value is not None}),
+            "DGA_READING": repr(self.reading),
             "DGA_DATA_DIR": str(cache_folder().resolve()),  # The kernel starts in another folder.
         }
 
@@ -109,4 +108,4 @@ def checked_request(
             paths.remove(path)
         if not paths:
             raise InputError("Nothing is left to run.")
-    return Request(paths, quick, overrides, reading)
+    return Request(paths, quick, overrides, {name: value for name, value in reading.items() if value is not None})
