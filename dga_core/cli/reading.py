@@ -8,7 +8,7 @@ import click
 
 def _columns(_: Any, __: Any, pairs: tuple[str, ...]) -> dict[str, str] | None:
     if not all("=" in pair for pair in pairs):
-        raise click.BadParameter("write it as GAS=HEADER")
+        raise click.BadParameter("write it as NAME=HEADER, such as H2=Hydrogen")
     return dict(pair.split("=", 1) for pair in pairs) or None
 
 
@@ -18,7 +18,13 @@ def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
         click.option("--decimal", type=click.Choice([".", ","]), help="The file's decimal mark."),
         click.option("--sheet", help="The sheet to read."),
         click.option(
-            "--column", "columns", multiple=True, callback=_columns, metavar="GAS=HEADER", help="A gas's column."
+            "--column",
+            "columns",
+            multiple=True,
+            callback=_columns,
+            metavar="NAME=HEADER",
+            help="The column of a gas or, for diagnosis, of the transformer, site, date, age, fluid, compartment, "
+            "O2/N2 or id.",
         ),
     ):
         command = option(command)

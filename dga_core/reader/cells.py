@@ -149,7 +149,11 @@ def _parquet(path: Path) -> Cells:
 
     about = pyarrow.parquet.read_metadata(path)
     _check_size(n_rows=about.num_rows, n_columns=about.num_columns)
-    table = pd.read_parquet(path)
+    return table_cells(pd.read_parquet(path))
+
+
+def table_cells(table: pd.DataFrame) -> Cells:
+    """A table that is in memory already. An index that has a name counts as a column."""
     table = table.reset_index(drop=not any(table.index.names))
     body = table.set_axis(range(table.shape[1]), axis=1).set_axis(range(1, len(table) + 1))
     return Cells(list(map(str, table.columns)), body, place="row")

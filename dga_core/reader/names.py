@@ -27,15 +27,34 @@ _GAS_OF = {word: gas for gas, words in _GAS_WORDS.items() for word in (gas.lower
 _ROLE_WORDS = {
     "fault": "fault faulttype faultcode faultclass faultlabel 故障类型 故障類型 故障 label class diagnosis "
     "类别 标签 act",
-    "transformer": "transformerid transformer codetx transformerno transformernumber transformername unitid assetid "
-    "asset equipmentid serialnumber serialno serial 变压器编号 变压器 设备编号 设备名称 transformador "
-    "transformateur transformator трансформатор group",
+    "transformer": "transformerid transformer codetx transformertag transformercode transformerno transformernumber "
+    "transformername txid trafoid idtrafo trafo unitid unitno unitnumber unitname assetid assetno assetnumber "
+    "assettag assetname asset equipmentid equipmentno equipmentnumber equipmenttag equipmentname serialnumber "
+    "serialno serial equipment apparatus tag 变压器编号 变压器名称 变压器 设备编号 设备名称 设备 transformador "
+    "transformateur transformator трансформатор equipo equipement equipamento group",
+    "site": "substation substationname station stationname site sitename plant 变电站 变电站名称 站名 subestacion "
+    "subestacao poste umspannwerk подстанция",
+    # The day of sampling comes first. A date of manufacture, of installation or of an edit is never taken.
+    "date": "sampledate samplingdate datesampled dateofsampling dateofsample sampleday sampled sampledon sampledat "
+    "sampledatetime collectiondate datecollected 取样日期 采样日期 采集日期 取样时间 采样时间 采集时间 fechademuestreo "
+    "fechademuestra datedeprelevement probenahmedatum entnahmedatum datadacoleta datadecoleta датаотбора date datetime "
+    "dateandtime timestamp 日期 fecha datum дата testdate datetested measurementdate readingdate analysisdate "
+    "dateofanalysis 试验日期 分析日期 检测日期 sampletime samplingtime 时间",
+    "fluid": "fluid fluidtype typeoffluid insulatingfluid dielectricfluid liquid liquidtype insulatingliquid oiltype "
+    "typeofoil insulatingoil oil coolant 油种 油品 油类型 绝缘油 绝缘油类型 fluido tipodeaceite aceite fluide "
+    "typedhuile huile olsorte oltyp isolierflussigkeit tipodeoleo oleo типмасла",
+    "compartment": "compartment tank tanktype samplepoint samplingpoint samplelocation samplesource sampledfrom "
+    "component equipmenttype apparatustype assettype 取样部位 取样位置 采样部位 设备类型 compartimento compartiment",
     "id": "id sampleid sample sampleno samplenumber 样品编号 样本编号 编号 序号 muestra echantillon probe "
     "amostra проба",
-    "age": "age ageyears ageyr ageyrs ageinyears agemonths agedays transformerage 运行年限 edad alter idade возраст",
+    "age": "age ageyears ageyr ageyrs ageinyears agemonths agedays transformerage unitage "
+    "serviceage yearsinservice serviceyears 运行年限 edad alter idade возраст",
     "units": "unit units uom 单位",
-    "O2/N2": "o2n2 o2n2ratio",
+    "O2/N2": "o2n2 o2n2ratio ratioo2n2 o2ton2 o2ton2ratio oxygennitrogen oxygennitrogenratio oxygentonitrogenratio "
+    "氧氮比 relaciono2n2 rapporto2n2 relacaoo2n2 o2n2verhaltnis",
 }
+# What a user can choose with `--column`, besides the gases.
+ROLES = ("transformer", "site", "date", "age", "fluid", "compartment", "O2/N2", "id")
 
 _FAULT_WORDS = {
     "N": "nf nofault healthy normalageing normalaging 正常 正常状态 无故障",
@@ -131,7 +150,14 @@ def is_unit(text: str) -> bool:
     return re.fullmatch(rf"\W*(?:(?:{_FILLER})\W*)?{_UNIT}\W*(?:(?:{_FILLER})\W*)?", _plain(text)) is not None
 
 
+def role_named(name: str) -> str | None:
+    """The one of ROLES that a user means by `name`. "Unit" is the field's other word for a transformer."""
+    return {"unit": "transformer", **{_key(role): role for role in ROLES}}.get(_key(name))
+
+
 def columns_for(role: str, headers: Iterable[str]) -> list[str]:
-    """The headers that fit a role, the likeliest first: fault, transformer, id, age, units or O2/N2."""
+    """The headers that fit a role, the likeliest first. The role is one of ROLES, "fault" or "units"."""
     keys = {header: _key(re.sub(r"[(\[].*[)\]]", "", _plain(str(header)))) for header in headers}
+    if role == "O2/N2":  # As in "Ratio (O2/N2)".
+        keys |= {header: _key(str(header)) for header in keys if keys[header] == "ratio"}
     return [header for word in _ROLE_WORDS[role].split() for header, key in keys.items() if key == word]

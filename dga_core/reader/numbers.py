@@ -20,6 +20,13 @@ _WRITTEN_WITH = {
 MAX_PPM = 1_000_000
 
 
+def as_typed(column: pd.Series) -> pd.Series:
+    """Single-precision numbers as the decimals that were typed: 0.7, not 0.699999988, which can cross a limit."""
+    if str(column.dtype).lower() not in ("float32", "float[pyarrow]"):
+        return column
+    return pd.Series(column.to_numpy(np.float32, na_value=np.nan).astype(str).astype(float), column.index)
+
+
 class Readings:
     """One column's cells, each with its value under either decimal mark."""
 
@@ -27,7 +34,7 @@ class Readings:
         if cells.dtype == object:  # Or TRUE would pass for the 1 that it equals.
             cells = cells.mask(cells.map(type) == bool, "TRUE or FALSE")  # noqa: E721
         # Each distinct cell is read once. A cell stored as a number has no decimal mark to doubt.
-        self.index, (self.cell_of_row, distinct) = cells.index, pd.factorize(cells, use_na_sentinel=False)
+        self.index, (self.cell_of_row, distinct) = cells.index, pd.factorize(as_typed(cells), use_na_sentinel=False)
         values = pd.Series(np.asarray(distinct, dtype=object))
         stored = values.map(lambda cell: isinstance(cell, int | float | Decimal) and not isinstance(cell, bool))
         self.typed = values.map(as_text, na_action="ignore").astype("str").fillna("").str.strip()
@@ -54,10 +61,20 @@ class Readings:
         row = cells[self.cell_of_row].argmax()
         return self.index[row], self.typed[self.cell_of_row[row]]
 
+    def _values(self, mark: str | None) -> np.ndarray:
+        return np.fmax(*self.value.values()) if mark is None else self.value[mark]
+
+    def numbers(self) -> np.ndarray:
+        """Each row's number, for a column that is no gas. "<0.2" is 0.2."""
+        return self._values(next(iter(self.evidence)) if len(self.evidence) == 1 else None)[self.cell_of_row]
+
+    def detection_limits(self, mark: str | None, ppm_per_unit: float) -> np.ndarray:
+        """The x of each "<x" in ppm, and NaN in the other rows. A doubtful decimal mark gives the higher limit."""
+        return np.where(self.below, self._values(mark) * ppm_per_unit, np.nan)[self.cell_of_row]
+
     def read(self, gas: str, mark: str | None, ppm_per_unit: float) -> tuple[np.ndarray, np.ndarray]:
         """Each row's ppm and its note. Below detection is zero, as in the data that the models learnt from."""
-        ppm = np.fmax(*self.value.values()) if mark is None else self.value[mark]
-        ppm = np.where(self.below, 0, ppm * ppm_per_unit)
+        ppm = np.where(self.below, 0, self._values(mark) * ppm_per_unit)
         quoted = (f'{gas} "' + self.typed + '" ').to_numpy(dtype=object)
         notes = np.full(len(ppm), "", dtype=object)
         for cells, note in (
