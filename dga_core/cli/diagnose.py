@@ -1,7 +1,7 @@
 """The command that diagnoses a lab file."""
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -10,9 +10,13 @@ import click
 from dga_core.cli.reading import reading_options
 from dga_core.vocabulary import GASES
 
+_SAMPLE_VALUES = (*GASES, "CO", "CO2", "O2", "N2", "age")
+_EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_NEW_FILE = click.Path(dir_okay=False, path_type=Path)
+
 
 def _sample_options(command: Callable[..., Any]) -> Callable[..., Any]:
-    for name in ("age", "N2", "O2", "CO2", "CO", *GASES[::-1]):
+    for name in reversed(_SAMPLE_VALUES):
         about = "The transformer's age in years." if name == "age" else f"One sample's {name} in ppm."
         command = click.option(f"--{name.lower()}", name, type=click.FloatRange(0, 1e6), metavar="X", help=about)(
             command
@@ -20,43 +24,59 @@ def _sample_options(command: Callable[..., Any]) -> Callable[..., Any]:
     return command
 
 
+def _check_output(path: Path | None, option: str, endings: tuple[str, ...], inputs: list[Path | None]) -> None:
+    if path and (
+        path.suffix.lower() not in endings
+        or (path.exists() and any(other and path.samefile(other) for other in inputs))
+    ):
+        raise click.UsageError(f"{option} needs a name that ends in {' or '.join(endings)} and is not the input's.")
+
+
 @click.command()
-@click.argument("file", required=False, type=click.Path(exists=True, dir_okay=False, path_type=Path))
-@click.option("--format", "kind", type=click.Choice(["table", "csv", "json"]), default="table", show_default=True)
-@click.option("--report", type=click.Path(dir_okay=False, path_type=Path), help="Also write a printable HTML page.")
+@click.argument("file", required=False, type=_EXISTING_FILE)
+@click.option("--format", "kind", type=click.Choice(["table", "csv", "json"]), help="What to print.  [default: table]")
+@click.option("--out", type=_NEW_FILE, help="Write the results to a .csv, .xlsx or .json file, and print no table.")
+@click.option("--report", type=_NEW_FILE, help="Also write a printable HTML page.")
+@click.option("--model", type=_EXISTING_FILE, help="Use a model that dga train or save_model wrote.")
 @_sample_options
 @reading_options
-def diagnose(file: Path | None, kind: str, report: Path | None, **options: Any) -> None:
+@click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read a date such as 03/04/2024.")
+def diagnose(
+    file: Path | None, kind: str | None, out: Path | None, report: Path | None, model: Path | None, **options: Any
+) -> None:
     """Diagnose each sample of a lab FILE, or one sample given as options."""
-    reading = {name: options.pop(name) for name in ("encoding", "decimal", "sheet", "columns")}
-    given = {name: [value] for name, value in options.items() if value is not None}
+    sample = {name: options.pop(name) for name in _SAMPLE_VALUES}
+    given = {name: [sample[name]] for name in _SAMPLE_VALUES if sample[name] is not None}
     if file and given:
         raise click.UsageError("Give a file or one sample's values, not both.")
     if not file and (missing := [f"--{gas.lower()}" for gas in GASES if gas not in given]):
         raise click.UsageError(f"Give a file, or all five gases; {', '.join(missing)} missing.")
-    if report and (
-        report.suffix.lower() not in (".html", ".htm") or (file and report.exists() and report.samefile(file))
-    ):
-        raise click.UsageError("The report needs a name that ends in .html and is not the input's.")
-
-    import pandas as pd
+    _check_output(report, "--report", (".html", ".htm"), [file, model])
+    _check_output(out, "--out", (".csv", ".xlsx", ".json"), [file, model])
 
     from dga_core._utils.files import write_whole
-    from dga_core.diagnosis import report as layout
-    from dga_core.diagnosis import samples as diagnosis
+    from dga_core.diagnosis import output
+    from dga_core.diagnosis.fault import fitted_model
+    from dga_core.diagnosis.samples import examine
+    from dga_core.reader.roles import typed_samples
     from dga_core.reader.samples import read_samples
 
-    samples = read_samples(file, **reading) if file else pd.DataFrame(given)
-    diagnoses = diagnosis.diagnose(samples)
+    fitted = fitted_model(model)  # A wrong model file should not wait for a long file to be read.
+    findings = examine(typed_samples(read_samples(file, **options) if file else given), fitted)
     if report:
-        write_whole(report, layout.html_report(samples, diagnoses, file.name if file else "One sample"))
-    if kind == "table":
-        blocks: Iterator[str] = (f"{lines}\n" for lines in layout.text_lines(samples, diagnoses))
-    else:
-        blocks = layout.machine_readable(samples, diagnoses, kind)
-    for block in blocks:
-        sys.stdout.buffer.write(block.encode())
-    sys.stdout.buffer.flush()
-    click.echo(layout.counts(diagnoses), err=True)
-    if diagnoses["level"].isna().all():
+        from dga_core.diagnosis.report import html_report
+
+        name, model_name = (path and click.format_filename(path, shorten=True) for path in (file, model))
+        write_whole(report, html_report(findings, name or "One sample", model_name))
+    if out:
+        output.write(findings, out)
+    if not out or kind not in (None, out.suffix.lower().removeprefix(".")):
+        as_table = kind in (None, "table")
+        for block in output.text_lines(findings) if as_table else output.machine_readable(findings, str(kind)):
+            sys.stdout.buffer.write(block.encode())
+        sys.stdout.buffer.flush()
+    if file:
+        click.echo(findings.samples.columns_taken(), err=True)
+    click.echo(output.counts(findings.table), err=True)
+    if findings.table["level"].isna().all():
         raise click.ClickException("No row could be diagnosed; the notes say why.")

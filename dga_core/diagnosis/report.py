@@ -1,153 +1,201 @@
-"""Diagnoses as output: a table for the terminal, CSV, JSON, or one printable page."""
+"""The printable report: the transformers that need attention now, and then the rest of the fleet in brief."""
 
 import base64
-import textwrap
-from collections.abc import Iterator
+import datetime
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from dga_core import __version__
-from dga_core._utils.spreadsheet import as_csv
-from dga_core.diagnosis.samples import STRAY_GASSING
-from dga_core.reader.cells import column_text
-from dga_core.reader.names import columns_for
-from dga_core.reader.samples import READING_NOTE
-from dga_core.rules import RULES
-from dga_core.vocabulary import GASES, MEANINGS
+from dga_core._utils.pages import render
+from dga_core.diagnosis import output, urgency
+from dga_core.diagnosis.fleet import fleet
+from dga_core.diagnosis.samples import Findings
+from dga_core.plots import duval_diagrams
+from dga_core.rules import RULES, SUBTYPE_RULES
+from dga_core.rules.limits import STATUS_GASES, concentration_limits, table_columns
+from dga_core.vocabulary import GASES
 
-EXPLANATION = (
-    "Level 1, 2 or 3 is the gas-level part of the IEEE C57.104-2019 status, without rates of change. Above level 1, "
-    "the fault is the likely type if a fault is active; high gas alone does not prove that one is. Candidates "
-    "hold the true type for about nine in ten published cases. For mineral oil only, and no substitute for an engineer."
-)
-URGENCY = (
-    "Arcing and hot spots",
-    "Partial discharge, or high gas of no clear type",
-    "Mild overheating or stray gassing",
-    "Slightly elevated, no fault pattern",
-    "Not diagnosed",
-    "Not elevated",
-)
-MAX_REPORT_ROWS = 20_000
-_BLOCK_ROWS = 50_000
+MAX_SAMPLES = 20_000  # In the whole page, so that a browser can open it.
+MAX_SAMPLES_EACH = 30
+MAX_NAMES = 2_000  # In each list of names.
+MAX_IN_FULL = 50
+TAGGED = 10
+_MAX_PLOTTED = 120
+_PLOT_WIDTH, _PLOT_HEIGHT = 100, 30
 
 
-def counts(diagnoses: pd.DataFrame) -> str:
-    level = diagnoses["level"]
-    parts = [f"{(level == n).sum():,} at level {n}" for n in (3, 2, 1)] + [f"{level.isna().sum():,} not diagnosed"]
-    return f"{len(level):,} sample{'s' * (len(level) != 1)}: {', '.join(parts)}."
+def html_report(findings: Findings, name: str, model_name: str | None = None) -> str:
+    """One self-contained page about the file `name`. `model_name` is given if the model is not the shipped one."""
+    samples, ranked = fleet(findings)
+    raised, quiet = ranked[ranked["status"] > 1], ranked[ranked["status"] == 1]
+    n_samples = raised["transformer"].map(samples["transformer"].value_counts())
+    listed = raised[n_samples.clip(upper=MAX_SAMPLES_EACH).cumsum() <= MAX_SAMPLES]
+    entries = _entries(findings, samples, listed)
+    n_attention = int((raised["urgency"] >= urgency.ATTENTION_FROM).sum())
+    n_in_full = min(n_attention, MAX_IN_FULL)
 
-
-def urgency(diagnoses: pd.DataFrame) -> np.ndarray:
-    """Each sample's position in URGENCY."""
-    fault, stray = diagnoses["fault"], diagnoses["note"].str.contains(STRAY_GASSING, regex=False)
-    hot_spot = (fault == "T12") & diagnoses["duval-pentagon-1"].isin(["T2", "T3"])
-    cases = [
-        (fault.isna(), 4),
-        (diagnoses["level"].fillna(0) == 1, 5),
-        (fault.isin(["D1", "D2", "T3"]) | hot_spot, 0),
-        (fault == "N", 3),
-        (stray | (fault == "T12"), 2),
-    ]
-    return np.select([case.to_numpy(dtype=bool) for case, _ in cases], [tier for _, tier in cases], 1)
-
-
-def _sample_names(samples: pd.DataFrame) -> pd.Series:
-    """The sample's number in the file, with its id, transformer and date, or else its first column."""
-    dates = [name for name in samples if any(word in name.lower() for word in ("date", "day", "日期"))]
-    named = [found[0] for found in (columns_for("id", samples), columns_for("transformer", samples), dates) if found]
-    names = "#" + column_text(pd.Series(range(1, len(samples) + 1), samples.index))
-    for header in named or [name for name in samples.columns[:1] if name not in GASES]:
-        names += " · " + column_text(samples[header])
-    return names
-
-
-def _worded(samples: pd.DataFrame, diagnoses: pd.DataFrame) -> pd.DataFrame:
-    table = diagnoses.apply(column_text)
-    table.insert(0, "sample", _sample_names(samples))
-    table["fault"] = table["fault"].mask(table["level"] == "1", "not elevated")
-    table["probability"] = (column_text((100 * diagnoses["probability"]).round().astype("Int64")) + " %").replace(
-        " %", ""
-    )
-    return table
-
-
-def text_lines(samples: pd.DataFrame, diagnoses: pd.DataFrame) -> Iterator[str]:
-    """A table in the file's order, in blocks of lines. One sample is set out downwards."""
-    table = _worded(samples, diagnoses)
-    for name in ("sample", "note"):  # A cell must not move the cursor or recolour the terminal.
-        table[name] = table[name].str.replace(r"[\x00-\x1f\x7f-\x9f]", " ", regex=True)
-    if len(table) == 1:
-        row = table.iloc[0].copy()
-        row["fault"] += f" ({MEANINGS[row['fault']]})" if row["fault"] in MEANINGS else ""
-        yield "\n".join(f"{name:18}{value}" for name, value in row.items() if value)
-    else:
-        widths = {name: max(len(name), column.str.len().quantile(0.999, "higher")) for name, column in table.items()}
-        widths["note"] = 0
-        yield "  ".join(name.ljust(int(width)) for name, width in widths.items())
-        for start in range(0, len(table), _BLOCK_ROWS):
-            first, *rest = (
-                table[name].iloc[start : start + _BLOCK_ROWS].str.ljust(int(w)) for name, w in widths.items()
-            )
-            yield "\n".join(first.str.cat(rest, sep="  ").str.rstrip())
-    yield "\n" + textwrap.fill(EXPLANATION, 110)
-
-
-def machine_readable(samples: pd.DataFrame, diagnoses: pd.DataFrame, kind: str) -> Iterator[str]:
-    """The input's columns and ours, as blocks of CSV or JSON."""
-
-    def free(name: str) -> str:
-        return free(f"{name} (input)") if name in diagnoses or (name.endswith("(input)") and name in samples) else name
-
-    renamed = {name: free(name) for name in samples if name in diagnoses}
-    table = samples.drop(columns=READING_NOTE, errors="ignore").rename(columns=renamed).join(diagnoses)
-    for start in range(0, len(table), _BLOCK_ROWS):
-        block, last = table.iloc[start : start + _BLOCK_ROWS], start + _BLOCK_ROWS >= len(table)
-        if kind == "csv":
-            yield as_csv(block, header=not start)
-        else:
-            records = block.to_json(orient="records", force_ascii=False, date_format="iso")[1:-1]
-            yield ("," if start else "[") + records + "]\n" * last
-
-
-def html_report(samples: pd.DataFrame, diagnoses: pd.DataFrame, name: str) -> str:
-    """Most urgent first: by kind, then by level, then by the amount of gas."""
-    from dga_core._utils.pages import render
-    from dga_core.plots import duval_diagrams
-
-    tier, gases = urgency(diagnoses), samples[list(GASES)]
-    order = np.lexsort((-gases.sum(axis=1), -diagnoses["level"].fillna(0).to_numpy(dtype=int), tier))[:MAX_REPORT_ROWS]
-    table, tier, gases = _worded(samples, diagnoses).iloc[order], tier[order], gases.iloc[order]
-    table = table.join(gases.map("{:.7g}".format, na_action="ignore").apply(column_text)).assign(
-        rank=range(1, len(order) + 1)
-    )
-    table["rules"] = [_rule_answers(codes) for codes in table[list(RULES)].to_numpy()]
-    picture = ""
-    if (elevated := tier < URGENCY.index("Not diagnosed")).any():
-        plot = duval_diagrams(gases[elevated], table["fault"][elevated], tags="12345")
-        picture = base64.b64encode(plot.image()).decode()
+    calmer = ranked.loc[ranked["urgency"] < urgency.ATTENTION_FROM, "transformer"]
+    past = samples[samples["superseded"] & samples["transformer"].isin(calmer)]
+    past = past[past["urgency"] >= urgency.ATTENTION_FROM].sort_values("urgency", ascending=False, kind="stable")
+    undiagnosed = np.flatnonzero(findings.table["level"].isna())
+    typed, dates = findings.samples, samples["date"].dropna()
     return render(
         "report.html",
         name=name,
-        counts=counts(diagnoses),
-        explanation=EXPLANATION,
-        sections=[(URGENCY[i], table[tier == i].to_dict("records")) for i in np.unique(tier)],
-        left_out=len(samples) - len(table),
-        picture=picture,
-        gases=GASES,
-        meanings=MEANINGS,
+        today=datetime.date.today().isoformat(),
+        period=[f"{date:%Y-%m-%d}" for date in (dates.min(), dates.max())] if len(dates) else None,
+        noun="transformer" if "transformer" in typed.taken else "sample",
+        counts=output.counts(findings.table),
+        columns_taken=typed.columns_taken(),
+        n_attention=n_attention,
+        n_watch=len(raised) - n_attention,
+        in_full=entries[:n_in_full],
+        more_attention=entries[n_in_full:n_attention],
+        watch=entries[n_attention:],
+        left_out=len(raised) - len(listed),
+        quiet=_summed_up(findings, quiet.sort_index()),
+        past=_summed_up(findings, past.drop_duplicates("transformer")),
+        n_undiagnosed=len(undiagnosed),
+        undiagnosed=_by_cause(findings, undiagnosed[:MAX_NAMES]),
+        diagrams=_diagrams(findings, listed.index.to_numpy()),
+        tagged=min(TAGGED, len(listed)),
+        gases=STATUS_GASES,
+        meanings=output.CODE_MEANINGS,
+        explanation=output.EXPLANATION,
+        urgency_explanation=urgency.EXPLANATION,
+        model_name=model_name,
         version=__version__,
     )
 
 
-def _rule_answers(codes: np.ndarray) -> str:
-    by_code: dict[str, list[str]] = {}
-    for rule, code in zip(RULES, codes):
-        by_code.setdefault(code, []).append(rule)
-    said = (
-        f"{code}: {'all seven' if len(rules) == len(RULES) else ', '.join(rules)}"
-        for code, rules in by_code.items()
-        if code
+def _names(findings: Findings, rows: np.ndarray) -> list[str]:
+    """The transformer's own name, or else the sample's."""
+    typed = findings.samples
+    by_sample = output.sample_names(findings, rows, ("id",))
+    return [typed.transformer_names[i] if i >= 0 else name for i, name in zip(typed.transformer[rows], by_sample)]
+
+
+def _dates(findings: Findings, rows: np.ndarray) -> list[str]:
+    """The date as it was read, or else as it was typed."""
+    read = pd.Series(findings.samples.date[rows]).dt.strftime("%Y-%m-%d")
+    return read.fillna(findings.samples.text("date", rows)).tolist()
+
+
+def _summed_up(findings: Findings, samples: pd.DataFrame) -> dict[str, Any]:
+    rows = samples.index[:MAX_NAMES].to_numpy()
+    return {"count": len(samples), "named": list(zip(_names(findings, rows), _dates(findings, rows)))}
+
+
+def _by_cause(findings: Findings, rows: np.ndarray) -> list[tuple[str, list[str]]]:
+    causes = findings.table["note"].iloc[rows].str.removeprefix("not diagnosed: ").to_numpy()
+    return [
+        (str(cause), list(names)) for cause, names in output.sample_names(findings, rows).groupby(causes, sort=False)
+    ]
+
+
+def _sample_records(findings: Findings, rows: np.ndarray) -> dict[int, dict[str, Any]]:
+    """What the page says of each of these samples."""
+    typed, status = findings.samples, findings.status
+    table = output.in_words(findings, rows).assign(
+        name=output.sample_names(findings, rows, ("id",)), date=_dates(findings, rows)
     )
-    return "; ".join(said)
+    records = dict(zip(rows.tolist(), table.to_dict("records")))
+    for row, record in records.items():
+        record["gases"] = []
+        for gas in STATUS_GASES:
+            ppm, limit = typed.ppm[gas][row], typed.detection_limit[gas][row] if gas in typed.detection_limit else 0
+            text = f"<{limit:.7g}" if limit else "" if np.isnan(ppm) else f"{round(ppm, 0 if ppm >= 1000 else 2):.7g}"
+            record["gases"].append((gas, text, status.gas_levels[gas][row], status.rising[gas][row]))
+    return records
+
+
+def _entries(findings: Findings, samples: pd.DataFrame, listed: pd.DataFrame) -> list[dict[str, Any]]:
+    """What the page says of each listed transformer."""
+    rows, samples = listed.index.to_numpy(), samples[samples["transformer"].isin(listed["transformer"])]
+    shown = samples.groupby("transformer").head(MAX_SAMPLES_EACH)
+    records = _sample_records(findings, np.union1d(rows, shown.index))
+    for row, superseded in shown["superseded"].items():
+        records[row]["superseded"] = superseded
+    own_rows, every_row = (part.groupby("transformer").indices for part in (shown, samples))
+    leading, leading_reason = _leading_gases(findings, rows)
+
+    entries = []
+    for place, (row, transformer, name) in enumerate(zip(rows, listed["transformer"], _names(findings, rows))):
+        own, current = [records[other] for other in shown.index[own_rows[transformer]]], records[row]
+        history = samples.index[every_row[transformer]].to_numpy()
+        entries.append(
+            {
+                "rank": place + 1,
+                "name": name,
+                "current": current,
+                "leading_reason": leading_reason[place],
+                "rules": _rule_answers(current),
+                "samples": own,
+                "n_samples": len(history),
+                "latest_failed": bool(own[0]["date"]) and own[0] is not current and not own[0]["level"],
+                "plot": _history_plot(findings, history, row, leading[place]) if place < MAX_IN_FULL else None,
+            }
+        )
+    return entries
+
+
+def _leading_gases(findings: Findings, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """In each sample, the most urgent of the gases that exceed a limit, and the reason for that gas alone."""
+    status = findings.status
+    ppm, rising = ({gas: by_gas[gas][rows] for gas in STATUS_GASES} for by_gas in (findings.samples.ppm, status.rising))
+    exceeds = [rising[gas] | (status.gas_levels[gas][rows] > 1) for gas in STATUS_GASES]
+    leading = np.array(STATUS_GASES)[np.where(exceeds, urgency.multiples(ppm, rising), -1).argmax(axis=0)]
+    reasons = np.empty(len(rows), dtype=object)
+    for gas in set(leading):
+        reasons[leading == gas] = status.reason(rows[leading == gas], [gas])
+    return leading, reasons
+
+
+def _rule_answers(sample: dict[str, Any]) -> list[tuple[str, list[str]]]:
+    """Each distinct answer, with the rules that gave it."""
+    by_code: dict[str, list[str]] = {}
+    for rule in (*RULES, *SUBTYPE_RULES):
+        if sample[rule]:
+            by_code.setdefault(sample[rule], []).append(rule)
+    return list(by_code.items())
+
+
+def _history_plot(findings: Findings, rows: np.ndarray, current: int, gas: str) -> dict[str, Any] | None:
+    """The coordinates of a small plot of one gas. Without dates, the samples are in the file's order."""
+    typed = findings.samples
+    rows = rows[~np.isnan(typed.ppm[gas][rows])]
+    is_dated = not np.isnat(typed.date[current])
+    rows = rows[~np.isnat(typed.date[rows])][:_MAX_PLOTTED][::-1] if is_dated else np.sort(rows)[-_MAX_PLOTTED:]
+    when, ppm = typed.date[rows].astype(float) if is_dated else np.arange(len(rows)), typed.ppm[gas][rows]
+    if len(rows) < 2 or not np.ptp(when):
+        return None
+    high_oxygen, age_band = table_columns(typed.o2_n2[[current]], typed.age_years[[current]])
+    limit = concentration_limits(gas)[0, high_oxygen[0], age_band[0]]
+    top = max(ppm.max(), limit)
+    x, y = _PLOT_WIDTH * (when - when[0]) / np.ptp(when), _PLOT_HEIGHT * (1 - ppm / top)
+    return {
+        "gas": gas,
+        "points": list(zip(x.round(1).tolist(), y.round(1).tolist(), (rows == current).tolist())),
+        "limit_y": round(_PLOT_HEIGHT * (1 - limit / top), 1),
+        "top": f"{top:.0f}" if top >= 10 else f"{top:.2g}",
+        "ends": [date[:7] for date in _dates(findings, rows[[0, -1]])] if is_dated else ["in file order", ""],
+    }
+
+
+def _diagrams(findings: Findings, rows: np.ndarray) -> list[dict[str, str]]:
+    """The current samples that are elevated or tagged. A subtype diagram holds only those for which it is allowed."""
+    table, ranks = findings.table.iloc[rows], np.arange(1, len(rows) + 1)
+    ppm = np.column_stack([findings.samples.ppm[gas][rows] for gas in GASES])
+    drawn = (ranks <= TAGGED) | (findings.status.level[rows] > 1)
+    pictures = []
+    for diagram in ("duval-triangle-1", "duval-pentagon-1", *SUBTYPE_RULES):
+        allowed = (table[diagram].fillna("") != "").to_numpy() if diagram in SUBTYPE_RULES else True
+        if (inside := drawn & allowed).any():
+            tags = [str(rank) for rank in ranks[inside & (ranks <= TAGGED)]]
+            plot = duval_diagrams(ppm[inside], table["fault"].fillna("?")[inside], tags, [diagram])
+            pictures.append(
+                {"name": diagram.replace("-", " ").capitalize(), "png": base64.b64encode(plot.image()).decode()}
+            )
+    return pictures

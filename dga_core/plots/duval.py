@@ -1,84 +1,167 @@
-"""Duval's triangle and pentagon, drawn from the definitions that the rules judge by."""
+"""Duval's triangles and pentagons, drawn from the definitions that the rules judge by."""
 
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
 from dga_core.gases import gas_array
 from dga_core.plots.points import scatter_by_fault
-from dga_core.plots.style import COLOURS, Plot, legend, panels
-from dga_core.rules import apply_rules, duval
-from dga_core.rules.table import Interval
+from dga_core.plots.style import COLOURS, COLUMN, PAGE, Plot, drawing, legend, literal, panels
+from dga_core.rules import duval
+from dga_core.vocabulary import GASES
 
-_CORNERS = np.array([[0.5, np.sqrt(3) / 2], [1, 0], [0, 0]])  # Pure CH4, C2H4 and C2H2.
+_CORNERS = np.array([[0.5, np.sqrt(3) / 2], [1, 0], [0, 0]])  # A triangle's three gases, each alone.
+_ZONE_COLOURS = COLOURS | {"O": COLOURS["T1"], "C": "#8C6D4F", "T3-H": COLOURS["T3"], "ND": "#DDDDDD"}
 _ZONE_NAME = {
     "ha": "center",
     "va": "center",
     "weight": "bold",
     "zorder": 5,
-    "path_effects": [withStroke(linewidth=3, foreground="w")],
+    "path_effects": [withStroke(linewidth=2.5, foreground="white")],
+}
+# Zones that are too thin to hold their names have them beside the triangle.
+_NAME_OFFSETS = {
+    (1, "PD"): (0, 0.05),
+    (1, "T1"): (0.07, 0.03),
+    (1, "T2"): (0.07, 0.03),
+    (4, "PD"): (0.06, 0.02),
+    (5, "PD"): (-0.06, 0.02),
+}
+_PENTAGON_NAMES = {
+    "PD": (-5.5, 29),
+    "D1": (23, 12),
+    "D2": (22, -12),
+    "S": (-24, 13),
+    "T1": (-24, -16),
+    "O": (-24, -16),
+    "T2": (-10, -29),
+    "C": (-10, -29),
+    "T3": (13, -28),
+    "T3-H": (13, -28),
 }
 _SUBSCRIPTS = str.maketrans("246", "₂₄₆")
 
 
-def triangle_zone(row: dict[int, Interval]) -> np.ndarray:
-    """The corners, in per cent, of one row of the triangle's table: the whole triangle, cut by each bound."""
-    corners = list(100 * np.eye(3))
-    for gas, interval in row.items():
-        for sign, bound in ((1, interval.low), (-1, min(interval.high, 101))):
-            kept = []
-            for start, end in zip(corners, corners[1:] + corners[:1]):
-                a, b = sign * (start[gas] - bound), sign * (end[gas] - bound)
-                kept += [start] * int(a >= 0) + ([start + (end - start) * a / (a - b)] if a * b < 0 else [])
-            corners = kept
-    return np.array(corners)
+def _kind_and_number(diagram: str) -> tuple[str, int]:
+    _, kind, number = diagram.split("-")
+    return kind, int(number)
 
 
-def _triangle(ax: Any) -> None:
-    named = set()
-    for zone, row in zip(duval.TRIANGLE_1.codes, duval.TRIANGLE_1.rows):
-        outline = triangle_zone(row) @ _CORNERS / 100
-        ax.fill(*outline.T, color=COLOURS[zone], alpha=0.3, linewidth=0)
+def _triangle(ax: Any, number: int, gases: np.ndarray) -> np.ndarray:
+    """Draw the zones, and return the samples' places."""
+    table, named = duval.TRIANGLES[number], set()
+    for zone, row in zip(table.codes, table.rows):
+        outline = duval.triangle_zone(row) @ _CORNERS / 100
+        ax.fill(*outline.T, color=_ZONE_COLOURS[zone], alpha=0.35, linewidth=0, gid=zone)
         if zone not in named:
-            outside = {"PD": (0, 0.04), "T1": (0.06, 0.02), "T2": (0.06, 0.02)}.get(zone, (0, 0))
-            ax.text(*outline.mean(axis=0) + outside, zone, **_ZONE_NAME)
+            ax.text(*outline.mean(axis=0) + _NAME_OFFSETS.get((number, zone), 0), zone, **_ZONE_NAME)
             named.add(zone)
-    for gas, start, end in zip(("CH4", "C2H4", "C2H2"), np.roll(_CORNERS, 1, axis=0), _CORNERS):
+    for gas, start, end in zip(duval.TRIANGLE_GASES[number], np.roll(_CORNERS, 1, axis=0), _CORNERS):
         outward = (start + end) / 2 - _CORNERS.mean(axis=0)
-        ax.plot(*np.transpose([start, end]), color="0.3", linewidth=1)
-        ax.text(*(start + end) / 2 + 0.6 * outward, f"% {gas.translate(_SUBSCRIPTS)}", ha="center", va="center")
+        slant = np.degrees(np.arctan(np.divide(*(end - start)[::-1])))
+        ax.plot(*np.transpose([start, end]), color="0.3", linewidth=0.8)
+        label = f"% {gas.translate(_SUBSCRIPTS)}"
+        ax.text(*(start + end) / 2 + 0.4 * outward, label, ha="center", va="center", rotation=slant)
         for tick in (20, 50, 80):
-            ax.text(*start + (end - start) * tick / 100 + 0.12 * outward, str(tick), ha="center", va="center", size=7)
-    ax.set(title="Triangle 1", xlim=(-0.06, 1.06), ylim=(-0.2, 0.96))
+            place = start + (end - start) * tick / 100 + 0.13 * outward
+            ax.text(*place, str(tick), ha="center", va="center", size="x-small", color="0.3")
+    ax.set(xlim=(-0.12, 1.12), ylim=(-0.17, 0.97))
+    return (np.transpose(duval.triangle_percentages(gases, number)) @ _CORNERS / 100).T
 
 
-def _pentagon(ax: Any) -> None:
-    for zone, corners in duval.PENTAGON_1.items():
-        ax.fill(*np.transpose(corners), facecolor=COLOURS[zone], alpha=0.3, edgecolor="0.2")
-        where = {"PD": (-4.5, 29), "S": (-24, 13), "T1": (-24, -16), "T2": (-10, -29), "T3": (13, -28)}.get(zone)
-        ax.text(*where or np.mean(corners, axis=0) + (8, -2), zone, **_ZONE_NAME)
+def _pentagon(ax: Any, number: int, gases: np.ndarray) -> np.ndarray:
+    """Draw the zones, and return the samples' places."""
+    for zone, corners in duval.PENTAGONS[number].items():
+        style = {"facecolor": (_ZONE_COLOURS[zone], 0.35), "edgecolor": "0.5", "linewidth": 0.6}
+        ax.fill(*np.transpose(corners), gid=zone, **style)
+        ax.text(*_PENTAGON_NAMES[zone], zone, **_ZONE_NAME)
     for gas, axis in zip(duval.PENTAGON_GASES, duval.PENTAGON_AXES):
-        ax.text(*45.5 * axis, gas.translate(_SUBSCRIPTS), ha="center", va="center")
-    ax.set(title="Pentagon 1", xlim=(-50, 50), ylim=(-45, 50))
+        ax.text(*axis * (38, 41) + (0, 4 * np.sign(axis[1])), gas.translate(_SUBSCRIPTS), ha="center", va="center")
+    ax.set(xlim=(-51, 51), ylim=(-44, 50))
+    return duval.pentagon_centroid(gases)
 
 
-def duval_diagrams(samples: Any, faults: Any, tags: Sequence[str] = ()) -> Plot:
-    """The samples in both diagrams, coloured by `faults`. The first few can be labelled with `tags`."""
-    figure, axes = panels(2, 9.6, 4.4)
-    ppm = gas_array(samples)
-    with np.errstate(divide="ignore", invalid="ignore"):  # A sample with none of the gases has no place.
-        places = (np.transpose(duval.triangle_percentages(ppm.T)) @ _CORNERS / 100).T, duval.pentagon_centroid(ppm.T)
-    for ax, draw, (x, y) in zip(axes, (_triangle, _pentagon), places):
-        draw(ax)
-        scatter_by_fault(ax, x, y, faults, size=np.clip(400 / np.sqrt(len(ppm) + 1), 9, 70))
-        for tag, *point in zip(tags, x, y):
-            frame = {"boxstyle": "round,pad=0.15", "facecolor": "white", "edgecolor": "0.4"}
-            ax.annotate(tag, point, (6, 6), textcoords="offset points", size=7, bbox=frame, zorder=6)
-        ax.set_aspect("equal")
+def _tag(ax: Any, x: np.ndarray, y: np.ndarray, tags: np.ndarray) -> None:
+    """Each tag gets a place of its own in the margin, and a line to its point, so that none hides another."""
+    tagged = np.flatnonzero((tags != "") & np.isfinite(x))
+    ax.scatter(x[tagged], y[tagged], 60, facecolor="none", edgecolor="black", linewidth=0.8, zorder=6)
+    across, up = ax.transLimits.transform(np.column_stack([x, y])).T
+    on_the_right = across[tagged] > 0.5
+    for margin, side in ((0.03, tagged[~on_the_right]), (0.97, tagged[on_the_right])):
+        gap, lowest_free = min(0.075, 0.85 / max(len(side), 1)), 0.0
+        for place, point in enumerate(side[np.argsort(up[side], kind="stable")]):
+            height = min(max(up[point], lowest_free), 0.97 - gap * (len(side) - 1 - place))
+            lowest_free = height + gap
+            ax.annotate(
+                literal(tags[point]),
+                (x[point], y[point]),
+                (margin, height),
+                textcoords="axes fraction",
+                ha="center",
+                va="center",
+                bbox={"boxstyle": "round,pad=0.2", "facecolor": "white", "edgecolor": "0.3", "linewidth": 0.6},
+                arrowprops={"arrowstyle": "-", "linewidth": 0.5, "color": "0.15", "shrinkB": 4},
+                zorder=7,
+                gid="tag",
+            )
+
+
+@drawing
+def draw_diagrams(numbers: pd.DataFrame, points: pd.DataFrame) -> Figure:
+    figure, axes = panels(len(numbers.columns), PAGE if len(numbers.columns) > 1 else COLUMN, 3.4)
+    gases, tags = points[list(GASES)].to_numpy().T, points["tag"].fillna("").astype("str").to_numpy()
+    for ax, (kind, number) in zip(axes, map(_kind_and_number, numbers.columns)):
+        with np.errstate(divide="ignore", invalid="ignore"):  # A sample with none of the gases has no place.
+            x, y = (_triangle if kind == "triangle" else _pentagon)(ax, number, gases)
+        scatter_by_fault(ax, x, y, points["fault"], size=np.clip(250 / np.sqrt(len(points) + 1), 6, 30))
+        if (tags != "").any():
+            _tag(ax, x, y, tags)
+        ax.set(title=f"{kind.title()} {number}", aspect="equal")
         ax.axis("off")
     legend(figure, axes)
-    zones = pd.DataFrame(apply_rules(ppm, ["duval-triangle-1", "duval-pentagon-1"], gate=False))
-    return Plot(figure, zones.apply(pd.Series.value_counts).fillna(0).rename_axis("zone"))
+    return figure
+
+
+def duval_diagrams(
+    samples: Any,
+    faults: Any,
+    tags: Sequence[str] = (),
+    diagrams: Sequence[str] = ("duval-triangle-1", "duval-pentagon-1"),
+) -> Plot:
+    """Samples in Duval's diagrams, side by side.
+
+    Parameters
+    ----------
+    samples : DataFrame or array of shape (n, 5)
+        The five gases in ppm.
+    faults : array of str
+        What colours each sample.
+    tags : sequence of str
+        Labels for the first few samples. An empty one is skipped.
+    diagrams : sequence of str
+        Any of "duval-triangle-1", "-4" and "-5", and "duval-pentagon-1" and "-2".
+
+    Returns
+    -------
+    Plot
+        Its numbers are the count of samples in each zone.
+
+    Examples
+    --------
+    >>> duval_diagrams([[555, 1050, 489, 3520, 29]], ["T3"], diagrams=["duval-pentagon-2"]).numbers.index.tolist()
+    ['T3-H']
+    """
+    ppm, zones = gas_array(samples), {}
+    for diagram in diagrams:
+        kind, number = _kind_and_number(diagram)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            index, codes = (
+                duval.TRIANGLES[number].classify(ppm.T) if kind == "triangle" else duval.pentagon(ppm.T, number)
+            )
+        zones[diagram] = pd.Series(np.array(codes)[index]).value_counts()
+    points = pd.DataFrame(ppm, columns=GASES).assign(fault=np.asarray(faults), tag=pd.Series(list(tags), dtype="str"))
+    return draw_diagrams(pd.DataFrame(zones).fillna(0).astype(int).sort_index().rename_axis("zone"), points=points)

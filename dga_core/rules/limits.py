@@ -3,7 +3,7 @@
 import numpy as np
 
 _IEC_TYPICAL = np.array([[150], [130], [90], [280], [20]])  # Upper ends, no communicating tap changer.
-_L1 = np.array([[100], [120], [65], [50], [1]])  # IEEE C57.104-2008.
+L1_PPM = np.array([[100], [120], [65], [50], [1]])  # IEEE C57.104-2008.
 
 # For each gas: Table 1 at O2/N2 <= 0.2 and above, then Table 2 likewise.
 # Each entry is one limit, or four for ages unknown, 1-9, 10-30 and over 30 years.
@@ -52,13 +52,13 @@ def above_typical_values(gases: np.ndarray) -> np.ndarray:
 
 
 def above_l1(gases: np.ndarray) -> np.ndarray:
-    return np.logical_or.reduce(gases > _L1)
+    return np.logical_or.reduce(gases > L1_PPM)
 
 
 def doernenburg_valid(gases: np.ndarray) -> np.ndarray:
     """A key gas above twice its limit, another above its own, and a raised gas in each of the four ratios."""
-    h2, ch4, c2h6, c2h4, c2h2 = raised = gases > _L1
-    doubled = (gases > 2 * _L1)[[0, 1, 3, 4]].any(axis=0)
+    h2, ch4, c2h6, c2h4, c2h2 = raised = gases > L1_PPM
+    doubled = (gases > 2 * L1_PPM)[[0, 1, 3, 4]].any(axis=0)
     return doubled & (raised.sum(axis=0, dtype=np.uint8) >= 2) & (ch4 | h2) & (c2h2 | (c2h4 & ch4 & c2h6))
 
 
