@@ -66,7 +66,7 @@ def diagnose(
     if report:
         from dga_core.diagnosis.report import html_report
 
-        name, model_name = (path and click.format_filename(path, shorten=True) for path in (file, model))
+        name, model_name = (click.format_filename(path, shorten=True) if path else None for path in (file, model))
         write_whole(report, html_report(findings, name or "One sample", model_name))
     if out:
         output.write(findings, out)

@@ -39,12 +39,12 @@ class History:
         visits = pd.DataFrame({"transformer": transformer, "date": date}).groupby(["transformer", "date"])
         self._visit, sizes = visits.ngroup().to_numpy(), visits.size()
         self._sizes = sizes.to_numpy()
-        transformer, dates = (sizes.index.get_level_values(level) for level in ("transformer", "date"))
+        owner, dates = sizes.index.get_level_values("transformer").to_numpy(), sizes.index.get_level_values("date")
 
         # Column v of these arrays describes visit v and the five before it, the latest first.
         steps_back = np.arange(len(dates)) - np.arange(MOST_SAMPLES)[:, None]
         self._earlier = steps_back.clip(0)
-        same_transformer = (steps_back >= 0) & (transformer.to_numpy()[self._earlier] == transformer.to_numpy())
+        same_transformer = (steps_back >= 0) & (owner[self._earlier] == owner)
         self._has_previous = same_transformer[1]
 
         days = dates.normalize()
