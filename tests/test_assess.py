@@ -50,8 +50,9 @@ def test_a_stored_method_ties_with_itself_in_every_protocol(found):
     for key in compared:
         table = found.tables[key].filter(regex="^(?!difference|p_value)")
         np.testing.assert_allclose(table.loc[NAME], table.loc["adaptive-knn"], atol=0.5, err_msg=key)
-    for key in ("noise_faults", "learning_curve_all"):
-        assert np.ptp(found.tables[key].loc[NAME, "accuracy"]) > 1
+    said = found.predictions.query("track == 'all' and trial.str.endswith('fold-00')").groupby("protocol")["predicted"]
+    for handicap in ("error-20", "size-10"):
+        assert (said.get_group(handicap).to_numpy() != said.get_group("folds").to_numpy()).mean() > 0.03
 
 
 def test_tables_agree_with_the_returned_predictions(found):
