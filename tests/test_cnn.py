@@ -1,26 +1,29 @@
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 
-from dga_core.models.cnn import CNN
-from tools.speed.plain import torch_cnn
+torch = pytest.importorskip("torch")
+
+from dga_core.models._fast.cnn_training import Trainer, draw_epochs  # noqa: E402
+from dga_core.models.cnn import CNN, Network, class_probabilities  # noqa: E402
+from tools.speed.cnn_peers import torch_cnn  # noqa: E402
 
 
-@pytest.mark.parametrize("pooling", ["max", "mean"])
+@pytest.mark.parametrize(("pooling", "optimiser", "rate"), [("max", "adam", 3e-3), ("mean", "descent", 0.3)])
 @pytest.mark.parametrize(("kernel_size", "n_layers"), [(4, 1), (3, 1), (2, 1), (3, 2), (2, 2)])
-def test_each_stacked_network_matches_a_plain_torch_model(logs, pooling, kernel_size, n_layers):
-    X, y = logs
-    shared = {"kernel_size": kernel_size, "n_layers": n_layers, "pooling": pooling, "epochs": 8}
-    jobs = [
-        (CNN(17, learning_rate=3e-3, random_state=0, **shared), X[:90], y[:90]),
-        (
-            CNN(3, dropout=0.5, learning_rate=1e-3, weight_decay=0.01, random_state=1, **shared),
-            X[:70],
-            y[:70],
-        ),
-    ]
-    CNN.fit_together(jobs)
-    for model, rows, labels in jobs:
-        np.testing.assert_allclose(model.predict_proba(rows), torch_cnn(model, rows, labels), atol=2e-5)
+def test_training_matches_torchs_own_layers_gradient_and_optimiser(
+    logs, pooling, optimiser, rate, kernel_size, n_layers
+):
+    X, y, rng = logs[0][:90], np.unique(logs[1][:90], return_inverse=True)[1], np.random.default_rng(0)
+    model = CNN(5, kernel_size, n_layers, pooling, learning_rate=rate, weight_decay=0.01, optimiser=optimiser)
+    weights, draws = model.first_weights(5, 6, rng), draw_epochs(rng, 8, len(y), 32, 32)
+    trainer = Trainer(weights, X, y, 32, (pooling == "max", 0.2, optimiser == "adam", rate, 0.01))
+    trainer.run(draws)
+    ours = class_probabilities(Network(trainer.weights, pooling, 0.2).eval()(torch.tensor(X))).detach()
+    np.testing.assert_allclose(ours, torch_cnn(model, weights, X, y, draws), atol=2e-5)
 
 
 def test_the_papers_best_model(logs):
@@ -34,13 +37,27 @@ def test_the_papers_best_model(logs):
 
 @pytest.mark.parametrize(("pooling", "feature"), [("max", 3), ("mean", 1.5)])
 def test_forward_pass_by_hand(pooling, feature):
-    model = CNN(1, 2, n_dense=1, pooling=pooling, epochs=1).fit([[0, 0, 0], [1, 1, 1]], ["a", "b"])
-    model.weights_ = [np.array(w, dtype=float) for w in ([[1, -1, 1]], [[1]], [[0]], [[1], [0]], [[0], [0]])]
+    network = Network([np.array(w) for w in ([[1, -1, 1]], [[1, 0]], [[1, 0], [0, 0]])], pooling, 0.2).eval()
     # The kernel gives 1 - 5 + 1 = -3 and 5 - 3 + 1 = 3, and the ReLU makes them 0 and 3.
-    assert model.dense_features([[1, 5, 3]]).item() == feature
-    assert model.predict_proba([[1, 5, 3]])[0, 0] == pytest.approx(1 / (1 + np.exp(-feature)))
+    x = torch.tensor([[1.0, 5, 3]])
+    assert network.dense_features(x).item() == feature
+    assert class_probabilities(network(x))[0, 0].item() == pytest.approx(1 / (1 + np.exp(-feature)))
 
 
-def test_unlike_networks_are_not_stacked(logs):
-    with pytest.raises(ValueError, match="stack_key"):
-        CNN.fit_together([(CNN(epochs=1), *logs), (CNN(epochs=2), *logs)])
+def test_networks_fitted_together_equal_those_fitted_alone(logs):
+    settings = [{"epochs": 20, "random_state": 0}, {"epochs": 30, "n_kernels": 3, "random_state": 1}]
+    together = [CNN(**one) for one in settings]
+    CNN.fit_together([(model, *logs) for model in together])
+    for model, one in zip(together, settings):
+        np.testing.assert_array_equal(model.predict_proba(logs[0]), CNN(**one).fit(*logs).predict_proba(logs[0]))
+
+
+def test_chaotic_training_gives_the_same_weights_without_vector_instructions(tmp_path):
+    code = (
+        "from dga_core import get_method, load_dataset; rows = load_dataset(); "
+        "model = get_method('cnn', learning_rate=0.03, epochs=50);"
+        "print([p.tolist() for p in model.fit(rows, rows['fault'])[-1].network_.parameters()])"
+    )
+    plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": "", "NUMBA_CACHE_DIR": str(tmp_path)}
+    first, second = (subprocess.check_output([sys.executable, "-c", code], env=os.environ | env) for env in ({}, plain))
+    assert first == second

@@ -66,6 +66,8 @@ def test_the_share_of_studies_that_reach_a_score_is_binomial():
         (claims.no_effect("", between(-1.9, 1.9)), "reproduced"),
         (claims.no_effect("", between(-2.1, 1.9)), "inconclusive"),
         (claims.no_effect("", between(2.1, 4)), "not reproduced"),
+        (claims.has_effect("", between(-4, -2.1)), "reproduced"),
+        (claims.has_effect("", between(0.1, 1.9)), "not reproduced"),
         (claims.context("", 12, SCORES), None),
     ],
 )

@@ -55,12 +55,11 @@ def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
     return pd.DataFrame({"trial": trial.name, "protocol": protocol, **columns, "rows_key": trial.key(protocol)})
 
 
-def _run_batch(estimator: Any, trials: list[Trial]) -> pd.DataFrame:
-    """Networks that are trained together share their time equally."""
+def _run_trial(estimator: Any, trial: Trial) -> pd.DataFrame:
     start = time.process_time()
-    models = fitting.fit_batch([_job(estimator, trial) for trial in trials])
-    seconds = (time.process_time() - start) / len(trials)
-    parts = [_predictions(model, trial, protocol) for model, trial in zip(models, trials) for protocol in trial.tests]
+    model = fitting.fit_one(*_job(estimator, trial))
+    seconds = time.process_time() - start
+    parts = [_predictions(model, trial, protocol) for protocol in trial.tests]
     return pd.concat(parts, ignore_index=True).assign(fit_cpu_s=seconds)
 
 
@@ -70,19 +69,18 @@ def run_trials(estimator: Any, trials: list[Trial], label: str, cache: Path | No
     Finished fits are kept in `cache`, under the estimator's settings, the rows and the version of our code. A user's
     own code may have changed unseen, so one of them is fitted again, and they are used only if it agrees.
     """
-    batches = [[trials[i] for i in batch] for batch in fitting.batches([_job(estimator, trial) for trial in trials])]
     done: dict[int, pd.DataFrame] = {}
     if cache:
         method = (code_key(), settings_key(estimator))
-        keys = [[(trial.name, name, trial.key(name)) for trial in batch for name in trial.tests] for batch in batches]
+        keys = [[(trial.name, name, trial.key(name)) for name in trial.tests] for trial in trials]
         files = [cache / f"{digest(method, key)}.parquet" for key in keys]
         done = {number: pd.read_parquet(path) for number, path in enumerate(files) if path.exists()}
-        if done and not _same(done[min(done)], *parallel_stream(_run_batch, [(estimator, batches[min(done)])], label)):
+        if done and not _same(done[min(done)], *parallel_stream(_run_trial, [(estimator, trials[min(done)])], label)):
             for number in done:
                 files[number].unlink()
             done = {}
-    missing = [number for number in range(len(batches)) if number not in done]
-    for table, number in zip(parallel_stream(_run_batch, [(estimator, batches[i]) for i in missing], label), missing):
+    missing = [number for number in range(len(trials)) if number not in done]
+    for table, number in zip(parallel_stream(_run_trial, [(estimator, trials[i]) for i in missing], label), missing):
         done[number] = table
         if cache:
             write_whole(files[number], table.to_parquet())

@@ -25,6 +25,7 @@ class _Comparison:
 
     difference: Estimate
     negligible: float
+    either_way: bool = False  # Whether the claim is of an effect in any direction.
     n_candidates: int = 1  # How many differences this one was picked from.
 
 
@@ -135,8 +136,10 @@ def _compared(claim: Claim, comparison: _Comparison, alpha: float = 0.05) -> Cla
     alpha /= comparison.n_candidates
     low, high = comparison.difference.interval(alpha)
     small = -comparison.negligible <= low and high <= comparison.negligible
-    if claim.kind == "no-effect":
-        large = low > comparison.negligible or high < -comparison.negligible
+    large = low > comparison.negligible or high < -comparison.negligible
+    if comparison.either_way:
+        verdict = "reproduced" if large else "not reproduced" if small else "inconclusive"
+    elif claim.kind == "no-effect":
         verdict = "reproduced" if small else "not reproduced" if large else "inconclusive"
     elif low > 0 or high < 0:
         verdict = "reproduced" if low > 0 else "not reproduced"
@@ -180,12 +183,17 @@ def beats_all(text: str, differences: Mapping[str, Estimate], **about: Any) -> C
         return untestable(text, None, "this data lacks the rows or the labels for it", **about)
     weakest = min(usable, key=strength)
     claim = Claim(text, kind="comparison", note=f"weakest of {len(usable)}: {weakest}", **about)
-    return _compared(claim, _Comparison(differences[weakest], NEGLIGIBLE_POINTS, len(usable)))
+    return _compared(claim, _Comparison(differences[weakest], NEGLIGIBLE_POINTS, n_candidates=len(usable)))
 
 
 def no_effect(text: str, difference: Estimate, negligible: float = NEGLIGIBLE_POINTS, **about: Any) -> Claim:
     """A change makes no difference that matters. The parameters are those of `beats`."""
     return _compared(Claim(text, kind="no-effect", **about), _Comparison(difference, negligible))
+
+
+def has_effect(text: str, difference: Estimate, negligible: float = NEGLIGIBLE_POINTS, **about: Any) -> Claim:
+    """A change makes a difference that matters, in a direction that the paper does not give: `no_effect` reversed."""
+    return _compared(Claim(text, kind="comparison", **about), _Comparison(difference, negligible, either_way=True))
 
 
 def context(text: str, reported: float | None, values: Any, **about: Any) -> Claim:
@@ -198,7 +206,8 @@ def context(text: str, reported: float | None, values: Any, **about: Any) -> Cla
 
 def _p_value(kind: str, comparison: _Comparison) -> float:
     """The level at which a comparison is just decided."""
-    boundary = np.copysign(comparison.negligible, comparison.difference.mean) if kind == "no-effect" else 0
+    about_size = kind == "no-effect" or comparison.either_way
+    boundary = np.copysign(comparison.negligible, comparison.difference.mean) if about_size else 0
     return comparison.difference.p_value(boundary) * comparison.n_candidates
 
 

@@ -93,49 +93,9 @@ def _splits_by_group(part: Any) -> bool:
     return hasattr(part, "get_n_splits") and bool(get_routing_for_object(part).consumes("split", ["groups"]))
 
 
-def _is_network(estimator: Any) -> bool:
-    return isinstance(estimator, Pipeline) and hasattr(estimator[-1], "fit_together")
-
-
-def fit_batch(jobs: list[Job]) -> list[Any]:
-    """Fit one of the `batches`, in this process."""
-    if not _is_network(jobs[0][0]):
-        return [fit_one(*job) for job in jobs]
-    pipelines = [seeded(estimator, seed) for estimator, _, seed in jobs]
-    networks = [
-        (pipeline[-1], pipeline[:-1].fit_transform(gases_of(train)), train["fault"].to_numpy())
-        for pipeline, (_, train, _) in zip(pipelines, jobs)
-    ]
-    pipelines[0][-1].fit_together(networks)
-    return pipelines
-
-
-def batches(jobs: list[Job]) -> list[list[int]]:
-    """Which jobs go to a worker together, the longest first. The number of workers plays no part."""
-    stacks: dict[tuple[Any, ...], list[tuple[int, int]]] = {}
-    alone = []
-    for number, (estimator, train, _) in enumerate(jobs):
-        if _is_network(estimator):
-            *kind, size = estimator[-1].stack_key(clone(estimator[:-1]).fit_transform(gases_of(train)), train["fault"])
-            stacks.setdefault((estimator[-1].stack_size, *kind), []).append((size, number))
-        else:
-            alone.append([number])
-    together = []
-    for (stack_size, *_), members in stacks.items():
-        by_size = [number for _, number in sorted(members, reverse=True)]
-        together += [part.tolist() for part in np.array_split(by_size, -(-len(by_size) // stack_size))]
-    return sorted(together, key=len, reverse=True) + alone
-
-
-def in_job_order(batches: list[list[int]], results: list[list[Any]]) -> list[Any]:
-    by_number = {number: one for batch, found in zip(batches, results) for number, one in zip(batch, found)}
-    return [by_number[number] for number in range(len(by_number))]
-
-
 def fit_all(jobs: list[Job]) -> list[Any]:
-    """Fit every job, in parallel; networks of one shape are trained as one computation."""
-    planned = batches(jobs)
-    return in_job_order(planned, parallel_map(fit_batch, [([jobs[i] for i in batch],) for batch in planned], "fitting"))
+    """Fit every job, in parallel."""
+    return parallel_map(fit_one, jobs, "fitting")
 
 
 def checked_labels(predicted: Any, n_rows: int, classes: Collection[Any], who: str) -> np.ndarray:

@@ -114,9 +114,7 @@ def _plan(readings: Readings) -> tuple[list[tuple[Reading, list[Split], dict[str
 
 def _answer(fit: _Fit) -> pd.DataFrame:
     """The answers by key and row id, in a column for each draw. There are no gases and no recorded labels."""
-    jobs = [(fit.estimator, split.train, split.seed) for split in fit.splits]
-    batches = fitting.batches(jobs)
-    models = fitting.in_job_order(batches, [fitting.fit_batch([jobs[i] for i in batch]) for batch in batches])
+    models = [fitting.fit_one(fit.estimator, split.train, split.seed) for split in fit.splits]
     tables = {}
     for key, params in fit.variants.items():
         columns = {}

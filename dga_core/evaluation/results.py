@@ -3,8 +3,10 @@
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
+from pickle import PicklingError
 from typing import Any
 
+import joblib
 import numpy as np
 import pandas as pd
 
@@ -226,21 +228,31 @@ def evaluate(methods: Mapping[Any, Any], splits: list[Split]) -> Results:
     return evaluate_several([(methods, splits)])[0]
 
 
-def _fit_and_answer(jobs: list[fitting.Job], tests: list[tuple[pd.DataFrame, list[str]]]) -> list[Any]:
-    return [(model, fitting.answers(model, *test)) for model, test in zip(fitting.fit_batch(jobs), tests)]
+def _fit_and_answer(method: Any, train: pd.DataFrame, seed: int, test: pd.DataFrame, classes: list[str]) -> Any:
+    model = fitting.fit_one(method, train, seed)
+    return model, fitting.answers(model, test, classes)
+
+
+def _identity(method: Any) -> Any:
+    try:
+        return joblib.hash(method)
+    except PicklingError:  # Such as a method that holds a lambda.
+        return id(method)
 
 
 def evaluate_several(experiments: list[tuple[Mapping[Any, Any], list[Split]]]) -> list[Results]:
     """As `evaluate`, with all the fits in one pool."""
     all_results = [Results(splits) for _, splits in experiments]
-    jobs, tests = [], []
-    for results, (methods, splits) in zip(all_results, experiments):
-        jobs += [(method, split.train, split.seed) for method in methods.values() for split in splits]
-        tests += [(fitting.gases_of(split.test), results.classes) for split in splits] * len(methods)
-    planned = fitting.batches(jobs)
-    tasks = [([jobs[i] for i in batch], [tests[i] for i in batch]) for batch in planned]
-    done = iter(fitting.in_job_order(planned, parallel_map(_fit_and_answer, tasks, "fitting")))
-    for results, (methods, splits) in zip(all_results, experiments):
-        for name in methods:
-            results.models[name], results.predicted[name] = map(list, zip(*(next(done) for _ in splits)))
+    # Sweeps cross at the default, so methods that are equal in every way share their fits.
+    identities = [{name: _identity(method) for name, method in methods.items()} for methods, _ in experiments]
+    tasks = {}
+    for number, (methods, splits) in enumerate(experiments):
+        for repeat, split in enumerate(splits):
+            rows = (split.train, split.seed, fitting.gases_of(split.test), all_results[number].classes)
+            tasks |= {(number, identities[number][name], repeat): (method, *rows) for name, method in methods.items()}
+    done = dict(zip(tasks, parallel_map(_fit_and_answer, list(tasks.values()), "fitting")))
+    for number, results in enumerate(all_results):
+        for name, identity in identities[number].items():
+            fits = [done[number, identity, repeat] for repeat in range(len(results.splits))]
+            results.models[name], results.predicted[name] = map(list, zip(*fits))
     return all_results

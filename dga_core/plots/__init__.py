@@ -1,6 +1,7 @@
 """The project's figures, in one style. Each function returns a Plot: the figure and the numbers in it."""
 
 from dga_core.plots.charts import bars, count_distribution, heatmaps, intervals, lines
+from dga_core.plots.curves import curves_with_areas
 from dga_core.plots.diagrams import flow, layers, tree
 from dga_core.plots.duval import duval_diagrams
 from dga_core.plots.points import samples
@@ -9,6 +10,6 @@ from dga_core.plots.redrawing import redraw
 from dga_core.plots.style import Plot
 
 __all__ = [
-    "Plot", "bars", "count_distribution", "duval_diagrams", "flow", "heatmaps", "intervals", "layers", "lines",
-    "redraw", "samples", "specification_curve", "tree",
+    "Plot", "bars", "count_distribution", "curves_with_areas", "duval_diagrams", "flow", "heatmaps", "intervals",
+    "layers", "lines", "redraw", "samples", "specification_curve", "tree",
 ]  # fmt: skip

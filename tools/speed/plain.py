@@ -3,41 +3,13 @@
 import math
 
 import numpy as np
-import torch
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.metrics.pairwise import rbf_kernel
 from sklearn.svm import SVC
-from torch import nn
 
-from dga_core.models.cnn import CNN
 from dga_core.models.rbpnn import RBPNN
 from dga_core.models.woa_svm import split_order
 from dga_core.rules.duval import PENTAGON_1
-
-
-def torch_cnn(model: CNN, X: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Train one torch.nn model from `model`'s first weights, batches and dropout; give its probabilities."""
-    start, n = model.untrained(X, y), model.n_kernels
-    pool = (nn.MaxPool1d if model.pooling == "max" else nn.AvgPool1d)(2, ceil_mode=True)
-    layers: list[nn.Module] = [nn.Conv1d(1, n, model.kernel_size), nn.ReLU(), pool]
-    pooled = math.ceil((X.shape[1] - model.kernel_size + 1) / 2)
-    if model.n_layers == 2:
-        layers, pooled = [*layers, nn.Conv1d(n, n, pooled), nn.ReLU()], 1
-    body = nn.Sequential(*layers, nn.Flatten(), nn.Linear(n * pooled, model.n_dense), nn.ReLU())
-    head = nn.Linear(model.n_dense, len(model.classes_))
-    parameters = [*body.parameters(), *head.parameters()]
-    for parameter, value in zip(parameters, [start.weights[0][:, :-1], start.weights[0][:, -1], *start.weights[1:]]):
-        parameter.data = torch.tensor(value, dtype=torch.float32).reshape(parameter.shape).contiguous()
-    optimiser = torch.optim.Adam(parameters, model.learning_rate, weight_decay=model.weight_decay)
-    inputs, targets = torch.tensor(X, dtype=torch.float32)[:, None], torch.tensor(start.y)
-    for _ in range(model.epochs):
-        order, kept = start.draw_epoch()
-        masks = torch.tensor(kept.T / (1 - model.dropout), dtype=torch.float32)
-        for rows, mask in zip(torch.tensor(order).split(model.batch_size), masks.split(model.batch_size)):
-            optimiser.zero_grad()
-            nn.functional.cross_entropy(head(body(inputs[rows]) * mask), targets[rows]).backward()
-            optimiser.step()
-    return head(body(inputs)).softmax(1).detach().numpy()
 
 
 class SVCTree(ClassifierMixin, BaseEstimator):
