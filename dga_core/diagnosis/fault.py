@@ -14,7 +14,7 @@ from dga_core.diagnosis import shipped
 from dga_core.models.saving import load_model
 from dga_core.vocabulary import FAMILIES, GASES, NO_DIAGNOSIS, as_classes
 
-# Where no gas but ethane is above Table 2, a fault is named only if the probability of N is below this.
+# At level 2, a fault is named only if the probability of N is below this.
 # `python -m tools.diagnosis_figures design` shows how it was chosen.
 NORMAL_BELOW = 0.25
 
@@ -44,10 +44,10 @@ def may_name_a_fault(
     """Whether the evidence is strong enough to name a fault.
 
     The model learnt from data that is mostly faults, while a fleet is mostly healthy. So ethane, which sound oil
-    often gives off by itself, does not count, and a sample that is only slightly elevated must look clearly abnormal.
+    often gives off by itself, is not enough alone, and a sample at level 2 must look clearly abnormal.
     """
-    level = _level_without_ethane(gas_levels)
-    return (level == 3) | ((level == 2) & (p_normal < normal_below))
+    level = np.max([gas_levels[gas] for gas in GASES], axis=0)
+    return (_level_without_ethane(gas_levels) > 1) & ((level == 3) | (p_normal < normal_below))
 
 
 def _level_without_ethane(gas_levels: Mapping[str, np.ndarray]) -> np.ndarray:

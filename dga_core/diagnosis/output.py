@@ -130,4 +130,4 @@ def write(findings: Findings, path: Path) -> None:
         write_whole(path, as_workbook(with_input(findings)))
     else:
         blocks = (block.encode() for block in machine_readable(findings, kind))
-        write_whole(path, b"".join(chain([codecs.BOM_UTF8 if kind == "csv" else b""], blocks)))
+        write_whole(path, chain([codecs.BOM_UTF8 if kind == "csv" else b""], blocks))
