@@ -21,7 +21,7 @@ def use_checkout(root, monkeypatch):
     monkeypatch.setattr(reproduce, "CHECKOUT", root)
     monkeypatch.setattr(reproduce, "runs_folder", lambda: root / "runs")
     monkeypatch.setattr(request, "real_data_available", lambda: True)
-    monkeypatch.setattr(maintain.summary, "write_overview", lambda root: None)
+    monkeypatch.setattr(maintain.overview, "write_overview", lambda root: None)
     for module in (reproduce, maintain):
         monkeypatch.setattr(module, "FIGURES", root / "figures")
 

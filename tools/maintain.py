@@ -8,7 +8,7 @@ from dga_core._utils.files import FIGURES, runs_folder
 from dga_core.cli import PlainErrors
 from dga_core.cli.options import scheduler_option
 from dga_core.data.sources import fetch_all
-from dga_core.runs import summary
+from dga_core.runs import overview
 from dga_core.runs.notebooks import store_outputs
 from dga_core.runs.reproduce import carry_out
 from dga_core.runs.request import checked_request
@@ -22,7 +22,7 @@ def store(run: Path, notebooks: list[Path]) -> None:
     for path in notebooks:
         store_outputs(path, run / path.name)
         store_results(run / "figures" / path.stem, FIGURES / path.stem)
-    summary.write_overview(FIGURES.parent)
+    overview.write_overview(FIGURES.parent)
     click.echo(f"Stored {', '.join(path.stem for path in notebooks)}.")
 
 

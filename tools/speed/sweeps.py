@@ -1,11 +1,11 @@
-"""Time each job beside the plain way, on one thread each, and check that the two agree."""
+"""Time each job beside another way to do it, on one core, and check that the two agree."""
 
 import json
-import os
 import sys
 import time
 import tracemalloc
 from collections.abc import Callable
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -17,20 +17,22 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from dga_core import GASES, get_method, load_dataset
+from dga_core import GASES, load_dataset
 from dga_core._utils.folds import folds
 from dga_core.data.corpus import nine_states
-from dga_core.evaluation.fitting import fit_all
-from dga_core.evaluation.splits import repeated_splits
+from dga_core.evaluation.splits import draws, repeated_splits
 from dga_core.features import GasFeatures
+from dga_core.models._fast.cnn_training import Trainer, draw_epochs
 from dga_core.models._fast.svm_grid import best_cell
 from dga_core.models.adaptive_knn import AdaptiveKNN
+from dga_core.models.cnn import CNN, Network
 from dga_core.models.fusion_svm import DECADES
 from dga_core.models.rbpnn import RBPNN
 from dga_core.models.woa_svm import cross_validation
 from dga_core.optimisers import minimise
 from dga_core.rules import apply_rules
 from tools.speed import plain
+from tools.speed.cnn_peers import jax_seconds, torch_cnn
 
 # Our seconds, the baseline's, the largest disagreement found, and the largest allowed.
 Timing = tuple[float, float, float, float]
@@ -52,30 +54,41 @@ def queries(n_rows: int) -> np.ndarray:
     return (ppm[rng.integers(len(ppm), size=n_rows)] + 0.05) * rng.lognormal(0, 0.3, (n_rows, 5))
 
 
-def cnn_sweep() -> Timing:
-    """57 settings x 5 seeds x 2500 epochs. The baseline trains one seed for 50 epochs, scaled by 250."""
-    rates = [{"learning_rate": r, "dropout": d} for r in (0.1, 0.01, 0.001, 0.0001) for d in (0, 0.1, 0.2, 0.3, 0.5)]
-    shapes = [{"kernel_size": k, "n_layers": layers} for k in (2, 3) for layers in (1, 2)]
-    settings = [{"n_kernels": n} for n in range(1, 31)] + rates + shapes
-    settings += [{"pooling": "mean"}, {"weight_decay": 1e-4}, {"features": "log"}]
-    splits = repeated_splits(load_dataset("mei387"), 0.3, 5, seed=1)
-    ours, _ = timed(fit_all, [(get_method("cnn", **s), split.train, split.seed) for s in settings for split in splits])
-    train = splits[0].train
-    short = fit_all([(get_method("cnn", epochs=50, **s), train, 0) for s in settings])
-    mine = [model.predict_proba(train) for model in short]
-    jobs = [(model[-1], model[0].transform(train), train["fault"]) for model in short]
-    plain.torch_cnn(*jobs[0])  # torch loads much on its first optimiser.
-    baseline, theirs = timed(lambda: [plain.torch_cnn(*job) for job in jobs])
-    # From a rate of 0.01 up, training amplifies rounding until any two runs part ways.
-    gap = max(np.abs(a - b).max() for a, b, job in zip(mine, theirs, jobs) if job[0].learning_rate < 0.01)
-    return ours, baseline * 250, gap, 0.01
+def _papers_training_rows() -> tuple[np.ndarray, np.ndarray]:
+    return scaled(draws(load_dataset("corpus"), 275, 2, seed=1)[0].train, "percent")
+
+
+def cnn_against_jax() -> Timing:
+    """40 of the paper's networks, for 2500 epochs of 9 steps. Their mean training accuracies must agree.
+
+    Ours is the whole of `fit`, with its history of the loss. JAX only trains. Neither pays for compilation.
+    """
+    (X, y), seeds = _papers_training_rows(), range(40)
+    CNN(epochs=1).fit(X, y)
+    ours, models = timed(lambda: [CNN(random_state=seed).fit(X, y) for seed in seeds])
+    weights = [CNN().first_weights(5, y.max() + 1, np.random.default_rng(seed)) for seed in seeds]
+    theirs, accuracy = jax_seconds(CNN(), weights, X, y, CNN().epochs)
+    return ours, theirs, abs(np.mean([model.score(X, y) for model in models]) - accuracy), 0.01
+
+
+def cnn_against_torch() -> Timing:
+    """One network for 200 epochs, from the same weights, batches and dropout."""
+    (X, y), model, rng = _papers_training_rows(), CNN(), np.random.default_rng(0)
+    weights, drawn = model.first_weights(5, y.max() + 1, rng), draw_epochs(rng, 200, len(y), 32, 32)
+    warm_up = draw_epochs(rng, 1, len(y), 32, 32)
+    settings = (True, model.dropout, True, model.learning_rate, model.weight_decay)
+    Trainer(weights, X, y, 32, settings).run(warm_up), torch_cnn(model, weights, X, y, warm_up)
+    trainer = Trainer(weights, X, y, 32, settings)
+    (ours, _), (theirs, expected) = timed(trainer.run, drawn), timed(torch_cnn, model, weights, X, y, drawn)
+    found = Network(trainer.weights, "max", model.dropout).eval()(torch.tensor(X)).softmax(1).detach().numpy()
+    return ours, theirs, np.abs(found - expected).max(), 0.01
 
 
 def svm_grid() -> Timing:
     """Three training halves of 113 rows. Both must name a best cell with the same accuracy, to one row."""
     total = np.zeros(3)
-    for split in repeated_splits(nine_states(load_dataset("corpus")), 0.5, 3, seed=1, draw=226):
-        X, y = scaled(split.train, "ppm")
+    for split in draws(nine_states(load_dataset("corpus"), combined=False), 113, 3, seed=1):
+        X, y = scaled(split.train, "ppm-by-sample")
         ours, (C, gamma, accuracy) = timed(best_cell, X, y, DECADES, DECADES, list(LeaveOneOut().split(X)))
         baseline, search = timed(GridSearchCV(SVC(), {"C": DECADES, "gamma": DECADES}, cv=LeaveOneOut()).fit, X, y)
         chosen = search.cv_results_["mean_test_score"][search.cv_results_["params"].index({"C": C, "gamma": gamma})]
@@ -138,25 +151,25 @@ def rules() -> Timing:
     return ours, baseline * 10, np.mean(np.transpose(found)[:100_000] != np.array(expected)), 0
 
 
-JOBS = {job.__name__.replace("_", "-"): job for job in (cnn_sweep, svm_grid, swarm_search, adaptive_knn, rbpnn, rules)}
+JOBS = {
+    job.__name__.replace("_", "-"): job
+    for job in (cnn_against_jax, cnn_against_torch, svm_grid, swarm_search, adaptive_knn, rbpnn, rules)
+}
 
 
 def main(names: list[str]) -> None:
-    torch.set_num_threads(1)
     results, disagreements = [], []
     for name in names or JOBS:
+        if "jax" in name and not find_spec("jax"):
+            print(f'{name} is left out; it needs: pip install ".[jax]"')
+            continue
         with threadpool_limits(1):
             ours, baseline, gap, tolerance = JOBS[name]()
         results.append({"job": name, "ours_s": ours, "baseline_s": baseline, "ratio": baseline / ours})
         agreement = f"results differ by {gap:.1g} (limit {tolerance})"
-        print(f"{name:13} {ours:6.2f} s against {baseline:7.2f} s: {baseline / ours:5.1f}x; {agreement}")
+        print(f"{name:17} {ours:6.2f} s against {baseline:7.2f} s: {baseline / ours:5.1f}x; {agreement}")
         disagreements += [name] if gap > tolerance else []
     Path("runs").mkdir(exist_ok=True)
     Path("runs/speed.json").write_text(json.dumps(results, indent=1))
     if disagreements:
         sys.exit(f"The results disagree for {', '.join(disagreements)}.")
-
-
-if __name__ == "__main__":
-    os.environ["DGA_JOBS"] = "1"
-    main(sys.argv[1:])

@@ -1,0 +1,51 @@
+"""What sums up the stored results: the headline figure, the README's table and figures/README.md."""
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from dga_core._utils.files import write_whole
+from dga_core._utils.pages import render
+from dga_core.methods import LEARNERS
+from dga_core.plots.headline import headline
+
+
+def _study(index: Path) -> dict[str, Any]:
+    folder, entries = index.parent, json.loads(index.read_text("utf-8"))
+    claims = json.loads((folder / "claims.json").read_text("utf-8")) if entries.pop("claims", None) else []
+    outputs = [(name, entry["caption"], (folder / f"{name}.png").exists()) for name, entry in entries.items()]
+    return {"name": folder.name, "outputs": outputs, "claims": claims}
+
+
+def _paper(study: dict[str, Any], figures: Path) -> dict[str, Any]:
+    """A paper's primary claim, with the range of its result and its verdicts over the readings."""
+    path = figures / study["name"] / "readings.csv"
+    readings = pd.read_csv(path) if path.exists() else pd.DataFrame({"ours": [], "verdict": []})
+    method = next((name for name, learner in LEARNERS.items() if learner.paper == study["name"]), "")
+    return next(claim for claim in study["claims"] if claim["primary"]) | {
+        "notebook": study["name"],
+        "paper": f"{study['name'][:2]} {method}".strip(),
+        "lowest": readings["ours"].min(),
+        "highest": readings["ours"].max(),
+        "n_readings": len(readings),
+        "verdicts": readings["verdict"].fillna("without a verdict").value_counts().to_dict(),
+    }
+
+
+def write_overview(checkout: Path) -> None:
+    figures = checkout / "figures"
+    studies = [_study(index) for index in sorted(figures.glob("*/index.json"))]
+    papers = [_paper(study, figures) for study in studies if study["claims"]]
+    write_whole(figures / "README.md", render("figures.md", studies=studies))
+    if papers:
+        words, numbers = ["claim", "kind", "verdict"], ["reported", "ours", "low", "high", "lowest", "highest"]
+        plot = headline(pd.DataFrame(papers).set_index("paper")[words + numbers].astype(dict.fromkeys(numbers, float)))
+        write_whole(figures / "headline.png", plot.image())
+        write_whole(figures / "headline.csv", plot.numbers.to_csv(lineterminator="\n"))
+    readme, table = (checkout / "README.md").read_text("utf-8"), render("papers.md", papers=papers)
+    write_whole(
+        checkout / "README.md", re.sub(r"(?s)(?<=<!-- papers -->\n).*(?=<!-- end -->)", lambda _: table, readme)
+    )
