@@ -23,6 +23,7 @@ dependencies:
   - mypy
   - nbconvert
   - nbval
+  - numba>=0.61
   - numpy=2.4
   - openpyxl
   - pandas=3

@@ -199,3 +199,12 @@ def test_a_quick_run_is_replaced_by_a_full_one_only_if_that_succeeds(checkout, t
         reproduce(overrides={"level": 2}, out=out)
     assert record_of(out)["quick"] is True and (out / "figures" / "01_first" / "at-1.5.txt").exists()
     assert record_of(reproduce(out=out))["quick"] is False
+
+
+@pytest.mark.parametrize("package", ["torch", "numba"])
+def test_without_the_torch_extra_the_other_notebooks_run(checkout, package):
+    cell = f"import sys\nsys.modules[{package!r}] = None\nimport {package}"
+    write_notebook(checkout / "notebooks" / "02_second.ipynb", ["level = 1.5", cell])
+    said = []
+    assert list(record_of(reproduce(say=said.append))["parameters"]) == ["01_first"]
+    assert '02_second needs PyTorch, and is left out. To install it: pip install ".[torch]"' in said

@@ -1,8 +1,8 @@
 """A run: the chosen notebooks, their figures, a page and a record, in one folder."""
 
 import json
+import re
 from collections.abc import Callable, Sequence
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -65,7 +65,7 @@ def _write_record(folder: RunFolder, record: Record) -> None:
 
 
 def _lacks_torch(execution: Execution) -> bool:
-    return execution.failure is not None and "torch" in execution.failure.cause and find_spec("torch") is None
+    return bool(execution.failure and re.match(r"ModuleNotFoundError.*\b(torch|numba)\b", execution.failure.cause))
 
 
 def _ending(execution: Execution) -> str:
