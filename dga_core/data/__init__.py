@@ -1,1 +1,1 @@
-"""The six sources, the corpus built from them, the synthetic set and the reader of lab files."""
+"""Labelled data: the public sources, the corpus, the synthetic set, users' own data, and the audit."""

@@ -17,10 +17,11 @@ ALAN_EXCHANGES = {
     ("C2H6", "C2H2"): ((337, 345), (353, 368), (424, 433), (439, 448), (467, 476)),
 }
 ALAN_RULE_LABELLED = (1223, 1644)  # By the three-ratio code, with D1 and D2 reversed.
-ALAN_REPEATED_SAMPLES = (1645, 2320)  # Of a few transformers, by their looks.
+ALAN_REPEATED_SAMPLES = (1645, 2320)  # They appear to come from a few transformers.
 
 
 def in_alan_blocks(rows: pd.DataFrame, blocks: tuple[tuple[int, int], ...]) -> pd.Series:
+    """Whether each row is a row of alan2321 that lies in one of the blocks."""
     return rows["id"].isin([f"alan2321-{row:04d}" for low, high in blocks for row in range(low, high + 1)])
 
 
@@ -58,6 +59,7 @@ def distinct_samples(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def with_groups(rows: pd.DataFrame, units: np.ndarray | None = None) -> pd.DataFrame:
+    """Add `group`, and number the rows from 0. `units` names each row's transformer where it is known."""
     return rows.assign(group=group_numbers(rows[list(GASES)].to_numpy(), units)).reset_index(drop=True)
 
 

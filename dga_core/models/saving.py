@@ -85,5 +85,6 @@ def load_model(path: str | Path) -> Any:
             f"{path} holds an ensemble of {ensemble.n_features_in_} inputs, and does not say how to make them from "
             "the gases. Read it with FamilyEnsemble.load, and give it the same features as in training."
         )
-    vars(ensemble).pop("feature_names_in_", None)  # The features now reach it as an array.
+    if hasattr(ensemble, "feature_names_in_"):
+        del ensemble.feature_names_in_  # The features now reach it as an array.
     return model.set_params(model=ensemble)

@@ -55,7 +55,7 @@ def exchanged_gases(ppm: np.ndarray, pair: tuple[int, int]) -> np.ndarray:
 
 
 def exchanged_labels(labels: np.ndarray, pair: tuple[int, int]) -> np.ndarray:
-    return np.select([labels == pair[0], labels == pair[1]], pair[::-1], labels)
+    return np.where(labels == pair[0], pair[1], np.where(labels == pair[1], pair[0], labels))
 
 
 def _own(by_class: np.ndarray, labels: np.ndarray) -> np.ndarray:
