@@ -10,7 +10,6 @@ import pandas as pd
 
 from dga_core._utils.errors import InputError
 from dga_core.data import corpus
-from dga_core.gases import gas_columns
 from dga_core.reader.cells import column_text
 from dga_core.reader.labels import fault_labels, group_column, label_column, named_column, transformer_names
 from dga_core.reader.names import columns_for
@@ -34,9 +33,9 @@ def labelled_rows(
 ) -> pd.DataFrame:
     """The usable rows in the columns of a data set, indexed by their positions. `load_dataset` has the options."""
     name = data.name if isinstance(data, Path) else "table"
-    samples = (read_samples(data, **reading) if isinstance(data, Path) else data).reset_index(drop=True)
-    gases = pd.DataFrame(gas_columns(samples), columns=list(GASES))
-    readable = (np.isfinite(gases) & (gases >= 0)).all(axis=1)
+    samples = read_samples(data, **reading).reset_index(drop=True)
+    gases = samples[list(GASES)]
+    readable = (gases >= 0).all(axis=1)
     try:
         if label is None:
             label_header = label_column(

@@ -10,7 +10,8 @@ from sklearn.ensemble import ExtraTreesClassifier
 
 from dga_core.models.base import in_blocks
 
-_STEPS_BETWEEN_CHECKS = 5  # Looking for finished walks costs more than letting them wait at their leaves.
+# Looking for finished walks costs more than letting them wait at their leaves, and few finish in the first steps.
+_FIRST_STEPS, _LATER_STEPS = 10, 4
 
 
 @dataclass
@@ -79,12 +80,13 @@ class Forest:
         cells = X.astype(np.float32).ravel()
         node = np.repeat(self._roots, len(X))
         row_start = np.tile(np.arange(len(X)) * X.shape[1], len(self.sizes))
-        reached, walking = np.empty_like(node), np.arange(len(node))
+        reached, walking, n_steps = np.empty_like(node), np.arange(len(node)), _FIRST_STEPS
         while len(node):
-            for _ in range(_STEPS_BETWEEN_CHECKS):
-                goes_right = cells.take(row_start + feature.take(node)) > self.threshold.take(node)
-                node = children.take(node + node + goes_right)
-            reached[walking] = node
+            for _ in range(n_steps):  # No position is out of range, and "wrap" is NumPy's quickest mode.
+                values = cells.take(row_start + feature.take(node, mode="wrap"), mode="wrap")
+                goes_right = values > self.threshold.take(node, mode="wrap")
+                node = children.take(node + node + goes_right, mode="wrap")
+            reached[walking], n_steps = node, _LATER_STEPS
             unfinished = np.flatnonzero(inner.take(node))
             node, row_start, walking = node.take(unfinished), row_start.take(unfinished), walking.take(unfinished)
         return reached.reshape(len(self.sizes), len(X))

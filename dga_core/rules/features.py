@@ -10,7 +10,11 @@ from dga_core.vocabulary import NO_DIAGNOSIS, NOT_DETECTED_PPM
 
 
 def rule_features(samples: Any) -> np.ndarray:
-    """Logs, log ratios and shares; Duval coordinates; gas totals; and two rules' answers, one-hot."""
+    """The 46 inputs of the ensemble. Saved models depend on these columns and their order, so neither may change.
+
+    They are the 20 of `all_features`, the positions in Duval's triangle and pentagon, two gas totals, the shares of
+    the four hydrocarbons, and a column of 0 or 1 for each answer of the three-ratio code and of the triangle.
+    """
     ppm = gas_array(samples)
     ppm = np.where(ppm <= NOT_DETECTED_PPM, 0, ppm)
     floored = ppm.T + NOT_DETECTED_PPM  # So that every sample has a place in both diagrams.
