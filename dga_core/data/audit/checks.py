@@ -64,7 +64,7 @@ def _own(by_class: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 
 def _agreement_evidence(agrees: np.ndarray, if_defect: float, if_sound: float | np.ndarray) -> np.ndarray:
-    return np.where(agrees, np.log(if_defect / if_sound), np.log((1 - if_defect) / (1 - if_sound)))
+    return np.log(np.where(agrees, if_defect / if_sound, (1 - if_defect) / (1 - if_sound)))
 
 
 # Copies
