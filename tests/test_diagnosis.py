@@ -1,29 +1,46 @@
+import codecs
+import csv
 import io
 import json
+import os
 import re
 import subprocess
 import sys
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dga_core import GASES, diagnose, get_method
+from dga_core import GASES, diagnose, get_method, save_model
+from dga_core._utils.errors import InputError
 from dga_core._utils.files import CHECKOUT
+from dga_core._utils.spreadsheet import csv_blocks
 from dga_core.cli import main
-from dga_core.diagnosis import shipped
-from dga_core.evaluation.fitting import fit_one
-from dga_core.rules import RULES
+from dga_core.data.sources import cache_folder
+from dga_core.rules import RULES, SUBTYPE_RULES
+from tools import diagnosis_figures
 
 ARC = dict(zip(GASES, (820, 260, 31, 410, 560)))
 EXAMPLE = CHECKOUT / "data" / "example_lab.csv"
+MANUAL = (CHECKOUT / "docs" / "diagnosing.md").read_text("utf-8")
 
 
-def one(*ppm, **more):
-    return diagnose(dict(zip(GASES, ppm)) | more).iloc[0]
+class Always:
+    """A model that gives every sample the same probabilities."""
+
+    def __init__(self, **probabilities):
+        self.classes_, self.probabilities = list(probabilities), list(probabilities.values())
+
+    def predict_proba(self, ppm):
+        return np.tile(self.probabilities, (len(ppm), 1))
+
+
+def one(*ppm, model=None, **more):
+    return diagnose(dict(zip(GASES, ppm)) | more, model).iloc[0]
 
 
 def dga(*arguments):
@@ -32,7 +49,18 @@ def dga(*arguments):
 
 def test_an_arc():
     row = diagnose(ARC).iloc[0]
-    assert list(row.index) == ["level", "fault", "probability", "candidates", *RULES, "note"]
+    assert list(row.index) == [
+        "level",
+        "status",
+        "urgency",
+        "fault",
+        "probability",
+        "candidates",
+        *RULES,
+        *SUBTYPE_RULES,
+        "reason",
+        "note",
+    ]
     assert (row["level"], row["fault"], row["candidates"].split()[0], row["three-ratio"]) == (3, "D2", "D2", "D2")
 
 
@@ -51,11 +79,27 @@ def test_oxygen_and_age_choose_the_limits():
     assert built_in["level"] == 2 and "taken as unknown" in built_in["note"]
 
 
-def test_normal_at_level_three_is_no_diagnosis(monkeypatch):
-    monkeypatch.setattr(shipped, "fault_probabilities", lambda ppm: np.tile([0, 0, 0.9, 0.1, 0, 0], (len(ppm), 1)))
-    assert one(60, 1, 1, 1, 0)[["level", "fault", "probability"]].tolist() == [2, "N", 0.9]
-    row = one(99, 1, 1, 1, 0)
-    assert (row["fault"], row["candidates"]) == ("?", "PD") and np.isnan(row["probability"])
+@pytest.mark.parametrize(
+    ("ppm", "p_normal", "fault", "probability", "note"),
+    [
+        ((60, 1, 1, 1, 0), 0.9, "N", 0.9, ""),
+        ((99, 1, 1, 1, 0), 0.9, "?", np.nan, "resembles no recorded fault"),
+        ((60, 1, 1, 1, 0), 0.2, "PD", 0.8, ""),
+        ((60, 1, 1, 1, 0), 0.3, "N", np.nan, "too close to normal"),
+        ((99, 1, 1, 1, 0), 0.3, "PD", 0.7, ""),
+        ((1, 1, 30, 1, 0), 0.0, "N", np.nan, "only ethane"),
+        ((1, 1, 300, 1, 0), 0.0, "?", np.nan, "only ethane"),
+    ],
+)
+def test_when_a_fault_is_named(ppm, p_normal, fault, probability, note):
+    row = one(*ppm, model=Always(N=p_normal, PD=1 - p_normal))
+    np.testing.assert_equal((row["fault"], row["probability"]), (fault, probability))
+    assert note in row["note"]
+
+
+def test_most_rules_against_the_model_is_noted():
+    notes = [one(*ARC.values(), model=Always(**{name: 1}))["note"] for name in ("T3", "D2", "bushing")]
+    assert ["the rules and the model disagree" in note for note in notes] == [True, False, False]
 
 
 @pytest.mark.parametrize(
@@ -65,7 +109,7 @@ def test_normal_at_level_three_is_no_diagnosis(monkeypatch):
         ((38, 6, 2, 15, 0), {}, "could change the level"),
         ((95, 38, 104, 4, 0), {}, "stray gassing"),
         ((0, 0, 900_000, 0, 900_000), {}, "unlike the training data"),
-        ((300, 50, 5, 0, 200), {}, "the rules and the model disagree"),
+        ((100, 520, 100, 480, 0), {}, "could change the zone in triangle 1"),
         ((np.nan, 1, 1, 1, 1), {}, "not diagnosed: H2 is missing"),
         ((1, 1, 1, -1, 1), {}, "not diagnosed: C2H4 is negative"),
     ],
@@ -83,11 +127,25 @@ def test_a_row_gets_the_same_answer_in_any_company(rows):
     assert together.tail(1).to_csv() == alone.to_csv()
 
 
-def test_the_shipped_model_is_the_one_that_the_code_builds(corpus):
-    assert shipped.MODEL_FILE.stat().st_size < 5e6
-    rebuilt = fit_one(get_method("ensemble"), corpus, 0).predict_proba(corpus)
-    # Another build of the libraries may round a split the other way, and then grows other trees.
-    assert np.abs(rebuilt - shipped.fault_probabilities(corpus[list(GASES)].to_numpy())).mean() < 0.01
+def test_a_model_with_classes_of_its_own(synthetic, tmp_path):
+    faults = synthetic[synthetic["fault"] != "N"].head(300)
+    labels = faults["fault"].map(lambda code: "hot <spot>" if code.startswith("T") else "any discharge")
+    fitted = get_method("ensemble", n_trees=10, cv=2).fit(faults, labels)
+    save_model(fitted, tmp_path / "own.npz")
+    printed = dga(
+        "diagnose", EXAMPLE, "--model", tmp_path / "own.npz", "--format", "json", "--report", tmp_path / "r.html"
+    )
+    own, shipped = (
+        pd.DataFrame(json.loads(result.stdout)) for result in (printed, dga("diagnose", EXAMPLE, "--format", "json"))
+    )
+    assert own["fault"][:4].tolist() == ["N", "any discharge", "hot <spot>", "any discharge"]
+    same = ["level", "status", "urgency", "reason", *RULES]
+    pd.testing.assert_frame_equal(own[same], shipped[same])
+    assert diagnose(ARC, fitted)["probability"][0] == fitted.predict_proba([list(ARC.values())]).max().round(3)
+    page = (tmp_path / "r.html").read_text("utf-8")
+    assert "hot &lt;spot&gt;" in page and "own.npz" in page and "non-commercial" not in page
+    with pytest.raises(InputError, match="must be fitted"):
+        diagnose(ARC, get_method("ensemble"))
 
 
 def test_three_formats_agree():
@@ -98,11 +156,33 @@ def test_three_formats_agree():
     assert "not elevated" in table.stdout and "1 not diagnosed" in table.stderr
 
 
-def test_report_puts_arcs_above_stray_gassing(tmp_path):
-    dga("diagnose", EXAMPLE, "--report", tmp_path / "report.html")
-    page = (tmp_path / "report.html").read_text("utf-8")
-    assert re.findall(r"#\d · (\d+)", page) == ["003", "002", "004", "005", "006", "001"]
-    assert "data:image/png" in page and "http" not in re.sub(r"base64,[^\"]*", "", page)
+def test_files_that_excel_opens(tmp_path):
+    path = tmp_path / "lab.csv"
+    path.write_text("id,站,H2,CH4,C2H6,C2H4,C2H2\n007,=1+1,820,260,31,410,560\n008,北,,1,1,1,1\n", "utf-8")
+    assert [dga("diagnose", path, "--out", tmp_path / f"out.{kind}").stdout for kind in ("csv", "xlsx")] == ["", ""]
+    printed = dga("diagnose", path, "--format", "csv").stdout_bytes
+    assert (tmp_path / "out.csv").read_bytes() == codecs.BOM_UTF8 + printed
+    header, first, second = openpyxl.load_workbook(tmp_path / "out.xlsx").active.rows
+    assert [(cell.value, cell.data_type) for cell in first[:3]] == [("007", "s"), ("=1+1", "s"), (820, "n")]
+    assert [row[7].value for row in (header, first, second)] == ["level", 3, None] and second[1].value == "北"
+
+
+@given(st.lists(st.text('a1 ,;"=+＝-@\n\r\t', max_size=5), min_size=1, max_size=5))
+def test_csv_keeps_text_and_holds_no_formula_under_either_separator(cells):
+    text = "".join(csv_blocks(pd.DataFrame({"id": 1, "text": cells}), 2))
+    read = [row[1] for row in csv.reader(io.StringIO(text, newline=""))][1:]
+    assert [cell.replace("'", "") for cell in read] == cells
+    for separator in ",;":
+        for cell in (cell for row in csv.reader(io.StringIO(text, newline=""), delimiter=separator) for cell in row):
+            assert not re.match(r"\s*[=＝@]|\s*[+-].*a", cell)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no file names in raw bytes")
+def test_a_file_name_in_another_encoding(tmp_path):
+    path = tmp_path / os.fsdecode("油样.csv".encode("gbk"))
+    path.write_text("H2,CH4,C2H6,C2H4,C2H2\n1,1,1,1,1")
+    assert dga("diagnose", path, "--report", tmp_path / "r.html").exit_code == 0
+    assert ".csv" in (tmp_path / "r.html").read_text("utf-8")
 
 
 def test_users_text_stays_text(tmp_path):
@@ -122,8 +202,12 @@ def test_users_text_stays_text(tmp_path):
 def test_mistakes_get_a_message_and_the_input_survives(tmp_path):
     path = tmp_path / "lab.html"
     path.write_bytes(EXAMPLE.read_bytes())
+    os.link(path, tmp_path / "same.csv")
     for arguments, message in [
         ([path, "--report", path], "not the input's"),
+        ([path, "--out", tmp_path / "same.csv"], "not the input's"),
+        ([path, "--out", tmp_path / "out.xls"], ".csv or .xlsx"),
+        ([path, "--model", path], "lab.html"),
         ([path, "--h2", 1], "not both"),
         (["--h2", 1], "--ch4"),
         ([path, "--encoding", "klingon"], "--encoding"),
@@ -142,3 +226,15 @@ def test_mistakes_get_a_message_and_the_input_survives(tmp_path):
 def test_heavy_libraries_load_only_when_needed(code, heavy):
     loaded = subprocess.check_output([sys.executable, "-c", f"{code}; import sys; print(*sys.modules)"], text=True)
     assert not set(heavy.split()) & set(loaded.split())
+
+
+def test_the_manual_says_what_level_one_hides(corpus):
+    faults, hidden, sealed = diagnosis_figures.hidden_by_level_one(corpus).values()
+    assert f"{faults:,} faults that are at level 1 | {hidden} |" in MANUAL and f"up to 0.2 | {sealed} |" in MANUAL
+
+
+def test_the_manual_says_what_to_expect_of_a_fleet():
+    if not (path := cache_folder().parent / "lab-files" / "fleet_history.parquet").exists():
+        pytest.skip("needs the real lab files, in lab-files beside the data cache")
+    for name, value in diagnosis_figures.fleet_shares(path).items():
+        assert f"| {name.capitalize()} | {value:.0f}" in MANUAL

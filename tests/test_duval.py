@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from scipy.optimize import linprog
 
 from dga_core import GASES
+from dga_core.plots import duval_diagrams
 from dga_core.rules import apply_rules, apply_subtype_rules, duval
 
 # Published answers (docs/rules.md names the sources): the triangle, its three gases in its own order, and the zone.
@@ -118,3 +119,22 @@ def test_the_measurement_error_check_misses_no_change_of_zone(three):
     with np.errstate(invalid="ignore"):
         reached = set(zones(duval.TRIANGLE_1.classify(gases_of(1, np.array(three)[:, None] * factors))))
     assert duval.error_changes_zone(gases_of(1, three), 0.15)[0] or len(reached) == 1
+
+
+@pytest.mark.parametrize("diagram", ["triangle-1", "triangle-4", "triangle-5", "pentagon-1", "pentagon-2"])
+def test_a_sample_is_drawn_in_the_zone_that_it_is_judged_to_be_in(diagram):
+    ppm, number = np.random.default_rng(0).lognormal(3, 2.5, (3000, 5)), int(diagram[-1])
+    judged = zones(duval.TRIANGLES[number].classify(ppm.T) if "triangle" in diagram else duval.pentagon(ppm.T, number))
+    (ax,) = duval_diagrams(ppm, ["T3"] * len(ppm), diagrams=[f"duval-{diagram}"]).figure.axes
+    inside = np.array([patch.get_path().contains_points(ax.collections[0].get_offsets()) for patch in ax.patches])
+    assert (inside.sum(axis=0) == 1).all()
+    assert [ax.patches[i].get_gid() for i in inside.argmax(axis=0)] == judged
+    assert set(judged) <= {text.get_text() for text in ax.texts}
+
+
+def test_tags_of_samples_in_one_place_do_not_hide_each_other():
+    plot = duval_diagrams([[900, 400, 20, 1, 0]] * 10, ["PD"] * 10, tags=[str(rank) for rank in range(1, 11)])
+    plot.image()
+    for ax in plot.figure.axes:
+        boxes = [text.get_bbox_patch().get_window_extent() for text in ax.texts if text.get_gid() == "tag"]
+        assert len(boxes) == 10 and all(box.count_overlaps(boxes) == 1 for box in boxes)

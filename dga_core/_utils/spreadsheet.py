@@ -12,7 +12,7 @@ from dga_core._utils.errors import InputError
 
 _EXCEL_ROWS, _EXCEL_CELL_LENGTH = 1_048_576, 32_767
 # Where the list separator is a semicolon, a spreadsheet starts a new cell at each one, even inside our quotes.
-_FORMULA = r"(^|[;\t\r\n])([\s\"]*[=+@＝＋＠－-])"
+_FORMULA = '(^|[;\t\r\n])([ \f\v\u00a0\u3000"]*[=+@＝＋＠－-])'
 
 
 def _defused(text: pd.Series) -> pd.Series:
