@@ -63,7 +63,7 @@ def in_words(findings: Findings, rows: np.ndarray) -> pd.DataFrame:
     rising = np.any([findings.status.rising[gas][rows] for gas in GASES], axis=0)
     table["fault"] = table["fault"].mask(table["level"] == "1", "not elevated")
     table["fault"] = table["fault"].mask((table["level"] == "1") & (table["status"] != "1"), "see reason")
-    table["fault"] = table["fault"].mask((table["level"] == "1") & rising, "low but rising")
+    table["fault"] = table["fault"].mask((table["level"] == "1") & rising, "rising gas")
     gases = np.array([findings.samples.ppm[gas][rows] for gas in GASES])
     for rule, (_, enough_gas) in RULES.items():
         table[rule] = table[rule].mask((table[rule] == "N") & ~enough_gas(gases), BELOW_GATE)

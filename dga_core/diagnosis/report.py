@@ -47,6 +47,7 @@ def html_report(findings: Findings, name: str, model_name: str | None = None) ->
         today=datetime.date.today().isoformat(),
         period=[f"{date:%Y-%m-%d}" for date in (dates.min(), dates.max())] if len(dates) else None,
         noun="transformer" if "transformer" in typed.taken else "sample",
+        n_unnamed=int((typed.transformer < 0).sum()) if "transformer" in typed.taken else 0,
         counts=output.counts(findings.table),
         columns_taken=typed.columns_taken(),
         n_attention=n_attention,

@@ -80,7 +80,7 @@ def _pentagon(ax: Any, number: int, gases: np.ndarray) -> np.ndarray:
         ax.fill(*np.transpose(corners), gid=zone, **style)
         ax.text(*_PENTAGON_NAMES[zone], zone, **_ZONE_NAME)
     for gas, axis in zip(duval.PENTAGON_GASES, duval.PENTAGON_AXES):
-        ax.text(*axis * (38, 41) + (0, 4 * np.sign(axis[1])), gas.translate(_SUBSCRIPTS), ha="center", va="center")
+        ax.text(*axis * (41, 41) + (0, 4.5 * np.sign(axis[1])), gas.translate(_SUBSCRIPTS), ha="center", va="center")
     ax.set(xlim=(-51, 51), ylim=(-44, 50))
     return duval.pentagon_centroid(gases)
 
