@@ -119,6 +119,11 @@ def test_notes(sample, more, note):
     assert note not in one(140, 690, 230, 1850, 12)["note"]
 
 
+def test_severe_partial_discharge_is_not_called_mild():
+    row = one(80000, 9000, 2, 3, 0)
+    assert (row["duval-pentagon-1"], row["fault"]) == ("S", "PD") and "mild" not in row["note"]
+
+
 @given(st.lists(st.tuples(*[st.sampled_from([0, 0.3, 8, 95, 4000, np.nan, -1])] * 5), min_size=1, max_size=6))
 def test_a_row_gets_the_same_answer_in_any_company(rows):
     samples = pd.DataFrame(rows, columns=GASES, index=["same"] * len(rows))

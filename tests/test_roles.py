@@ -53,6 +53,14 @@ def test_each_column_can_be_chosen_or_switched_off():
             read(samples, columns={"date": "When"})
 
 
+def test_a_serial_number_splits_a_name_unless_it_only_counts_the_rows():
+    numbers = [
+        typed_samples(table(**{"Transformer": "T1", "Serial No": serials})).transformer
+        for serials in ([1, 2, 3], [70412, 88100, 70412])
+    ]
+    assert [len(set(found)) for found in numbers] == [1, 2]
+
+
 def test_one_name_at_two_sites_is_two_transformers():
     typed = typed_samples(
         table(Station=["East", "West", "East", "", "Hill", ""], Transformer=["T1", "T1", "t 1", "T2", "T2", "-"])

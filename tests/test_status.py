@@ -27,7 +27,7 @@ def typed(**cells):
 def test_the_published_rate_example():
     samples = history([0, 123, 125], H2=[40, 40, 60])
     assert diagnose(samples.assign(**SEALED))["status"].tolist() == [1, 1, 1]
-    last = diagnose(samples).iloc[-1]
+    last = diagnose(samples.set_index(["Transformer", "Date"])).iloc[-1]
     assert (last["level"], last["status"]) == (2, 3)
     assert last["reason"] == (
         "H2 above 40 ppm (Table 1); H2 up 30.2 ppm per year over 4-9 months (Table 4: 25); "

@@ -43,7 +43,7 @@ def side_by_side(columns: Sequence[Any], separator: str) -> str:
 
 def _csv_cells(column: pd.Series) -> pd.Series:
     """Each distinct cell is written once, which is several times as fast as `to_csv` on a long table."""
-    position, distinct = pd.factorize(column, use_na_sentinel=False)
+    position, distinct = pd.factorize(column.astype("str") if column.dtype == object else column, use_na_sentinel=False)
     text = pd.Series(distinct).astype("str").fillna("")
     if not pd.api.types.is_numeric_dtype(column):
         text = _defused(text)

@@ -54,6 +54,7 @@ def sample_names(
 def in_words(findings: Findings, rows: np.ndarray) -> pd.DataFrame:
     """These rows of the diagnoses as text, in which N says what it stands for."""
     diagnoses = findings.table.iloc[rows].reset_index(drop=True)
+    diagnoses["urgency"] = np.floor((10 * diagnoses["urgency"]).round(1)) / 10  # 3.96 must not read as 4.0.
     table = diagnoses.select_dtypes("str").fillna("").reindex(columns=diagnoses.columns)
     for name, pattern in (("level", "{}"), ("status", "{}"), ("urgency", "{:.1f}"), ("probability", "{:.0%}")):
         position, distinct = pd.factorize(diagnoses[name])

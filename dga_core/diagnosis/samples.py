@@ -11,7 +11,7 @@ import pandas as pd
 from dga_core._utils.notes import Notes
 from dga_core.diagnosis.fault import fitted_model, name_faults
 from dga_core.diagnosis.status import Status, at_most, gas_levels
-from dga_core.diagnosis.urgency import urgency
+from dga_core.diagnosis.urgency import ATTENTION_FROM, urgency
 from dga_core.reader.roles import TypedSamples, typed_samples
 from dga_core.rules import RULES, SUBTYPE_RULES, apply_rules, apply_subtype_rules
 from dga_core.rules.duval import error_changes_zone
@@ -72,11 +72,13 @@ def examine(samples: TypedSamples, model: Any = None) -> Findings:
     ppm = np.column_stack([samples.ppm[gas][rows] for gas in GASES])
     answers, cautions = _answers_within_detection_limits(fitted_model(model), samples, status, rows, ppm)
 
+    urgencies = urgency(samples.ppm, status.rising, status.status)
     notes = Notes(size)
     notes.extend(samples.notes)
     notes.extend(status.notes)
     notes.extend(cautions, rows)
     notes.extend(_cautions(samples, status, rows, ppm, answers), rows)
+    notes.extend(_stray_gassing(ppm, (status.level[rows] > 1) & (urgencies[rows] < ATTENTION_FROM)), rows)
     note = pd.Series(notes.joined())
     if not diagnosed.all():
         note[~diagnosed] = "not diagnosed: " + note[~diagnosed]
@@ -87,7 +89,7 @@ def examine(samples: TypedSamples, model: Any = None) -> Findings:
         {
             "level": pd.Series(status.level, dtype="Int64").where(diagnosed),
             "status": pd.Series(status.status, dtype="Int64").where(informative & (status.status == status.at_most)),
-            "urgency": np.where(informative, urgency(samples.ppm, status.rising, status.status), np.nan),
+            "urgency": np.where(informative, urgencies, np.nan),
             **{name: _spread(values, rows, size) for name, values in answers.items()},
             "reason": status.reason(np.where(informative, np.arange(size), -1)),
             "note": note,
@@ -139,14 +141,19 @@ def _answers_within_detection_limits(
     return answers, notes
 
 
+def _stray_gassing(ppm: np.ndarray, moderate: np.ndarray) -> Notes:
+    """Only for moderate amounts of gas, because the hydrogen of a severe partial discharge lies in zone S too."""
+    stray, notes = moderate.copy(), Notes(len(ppm))
+    stray[moderate] = apply_rules(ppm[moderate], ["duval-pentagon-1"], gate=False)["duval-pentagon-1"] == "S"
+    notes.add(stray, "may be mild overheating or stray gassing (pentagon zone S)")
+    return notes
+
+
 def _cautions(
     samples: TypedSamples, status: Status, rows: np.ndarray, ppm: np.ndarray, answers: Mapping[str, np.ndarray]
 ) -> Notes:
     notes = Notes(len(rows))
     notes.add(ppm.sum(axis=1) == 0, "all five gases are zero")
-    stray = status.level[rows] > 1
-    stray[stray] = apply_rules(ppm[stray], ["duval-pentagon-1"], gate=False)["duval-pentagon-1"] == "S"
-    notes.add(stray, "the proportions may be those of stray gassing (pentagon zone S)")
 
     # The level never falls as a gas rises, so the two extremes show every change that the error can make.
     lowest, highest = (

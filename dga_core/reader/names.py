@@ -30,7 +30,7 @@ _ROLE_WORDS = {
     "transformer": "transformerid transformer codetx transformertag transformercode transformerno transformernumber "
     "transformername txid trafoid idtrafo trafo unitid unitno unitnumber unitname assetid assetno assetnumber "
     "assettag assetname asset equipmentid equipmentno equipmentnumber equipmenttag equipmentname serialnumber "
-    "serialno serial equipment apparatus tag 变压器编号 变压器名称 变压器 设备编号 设备名称 设备 transformador "
+    "serialno serial equipment apparatus 变压器编号 变压器名称 变压器 设备编号 设备名称 设备 transformador "
     "transformateur transformator трансформатор equipo equipement equipamento group",
     "site": "substation substationname station stationname site sitename plant 变电站 变电站名称 站名 subestacion "
     "subestacao poste umspannwerk подстанция",

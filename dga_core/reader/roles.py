@@ -160,7 +160,8 @@ def _as_table(samples: Any) -> pd.DataFrame:
         doubled = samples.columns[samples.columns.duplicated()]
         if unclear := [name for name in doubled if gas_named(str(name)) or any(columns_for(r, [name]) for r in ROLES)]:
             raise InputError(f'The table has two columns named "{unclear[0]}". Drop or rename one of them.')
-    return samples
+    in_index = [name for name in samples.index.names if isinstance(name, str) and name not in samples]
+    return samples.assign(**{name: samples.index.get_level_values(name) for name in in_index})
 
 
 def _float_type(samples: Any) -> type:
@@ -242,6 +243,7 @@ def _transformers(finder: _Finder) -> tuple[np.ndarray, list[str]]:
         headers += [name for name in finder.find("units") if not any(map(_is_measure, finder.cells(name)[1][:100]))]
     if not (headers := [header for header in headers if finder.is_given(header).any()]):
         return np.full(len(finder.table), -1), []
+    headers = [header for header in headers if not _counts_rows(finder, header)] or headers[:1]
     number, names = _named(finder, headers[0])
     finder.take("transformer", headers[:1])
 
@@ -258,6 +260,12 @@ def _transformers(finder: _Finder) -> tuple[np.ndarray, list[str]]:
                 first, second = np.divmod(pairs, len(other_names))
                 names = np.r_[names, names[first] + " (" + other_names[second] + ")"]
     return number, list(names)
+
+
+def _counts_rows(finder: _Finder, header: Any) -> bool:
+    """Whether a column such as "Serial No" holds 1, 2, 3 and so on, with no number twice."""
+    position, text = finder.cells(header)
+    return len(text) == len(position) and text.str.fullmatch(r"\d+").all() and text.astype(float).max() <= len(text)
 
 
 def _is_measure(cell: str) -> bool:
