@@ -2,6 +2,7 @@ import importlib.util
 import json
 import shutil
 import sys
+from functools import cache
 
 import numpy as np
 import pandas as pd
@@ -21,7 +22,7 @@ from sklearn.pipeline import make_pipeline
 from dga_core import GASES, compare, get_method, load_dataset
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import BENCHMARK
-from dga_core.benchmark import frozen, leaderboard, store
+from dga_core.benchmark import frozen, leaderboard, outside, store
 from dga_core.benchmark.outside import roc_area_by_row, score_on_new_rows
 from dga_core.benchmark.trials import all_trials, new_rows
 from dga_core.data.corpus import VERSION, linked_to
@@ -35,10 +36,18 @@ def trials(corpus):
     return all_trials(corpus)
 
 
+cached_dataset = cache(load_dataset)
+
+
+@pytest.fixture(autouse=True)
+def read_each_data_set_once(monkeypatch):
+    for module in (leaderboard, outside, store):
+        monkeypatch.setattr(module, "load_dataset", cached_dataset)
+
+
 @pytest.fixture
-def few_trials(corpus, trials, monkeypatch):
+def few_trials(trials, monkeypatch):
     """The store, working on three folds only."""
-    monkeypatch.setattr(store, "load_dataset", lambda name: corpus)
     monkeypatch.setattr(store, "all_trials", lambda corpus: trials[:3])
 
 
@@ -187,6 +196,10 @@ def test_compare_on_other_data(synthetic, tmp_path):
             compare(unusable)
     with pytest.raises(InputError, match='"all" or "faults"'):
         compare(DummyClassifier(), synthetic, track="fault")
+    with pytest.warns(UserWarning, match="1 rows labelled T12 are left out"):
+        coarse = synthetic.assign(fault_detail=synthetic["fault_detail"].replace("T12", "T1"))
+        coarse.loc[coarse["fault"].eq("T12").idxmax(), "fault_detail"] = "T12"
+        compare(DummyClassifier(), coarse, [], track="faults")
     with pytest.raises(InputError, match="needs two classes"):
         compare(DummyClassifier(), synthetic[synthetic["fault"] == "N"], track="faults")
 

@@ -37,9 +37,9 @@ def confusion(counts: pd.DataFrame) -> plots.Plot:
     return plots.heatmaps({"": 100 * counts.div(counts.sum(axis=1), axis=0)}, "% of the recorded class", width=COLUMN)
 
 
-def curves(board: Scoreboard, table: pd.DataFrame, gated: bool = False) -> plots.Plot:
-    """A figure of `Scoreboard.noise` or `Scoreboard.learning_curve`."""
-    shown = board.lineup(list(table.index.unique("method")))
+def curves(board: Scoreboard, table: pd.DataFrame, shown: list[str] | None = None, gated: bool = False) -> plots.Plot:
+    """A figure of `Scoreboard.noise` or `Scoreboard.learning_curve`, by default for the board's lineup."""
+    shown = shown or board.lineup(list(table.index.unique("method")))
     label = _X_LABELS[str(table.index.names[1])] + _pointer(shown, gated)
     return plots.lines({"accuracy, %": _summary(table.loc[shown], gated)}, label, **_highlight(board))
 

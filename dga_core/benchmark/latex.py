@@ -73,7 +73,7 @@ def table(numbers: pd.DataFrame, caption: str, label: str, bold: str | None = No
     environment = "table*" if numbers.shape[1] > 7 else "table"
     lines = [
         rf"\begin{{{environment}}}",
-        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}",
+        r"\centering\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\belowcaptionskip}{4pt}",
         rf"\caption{{{escape(caption)}}}",
         rf"\label{{tab:{label}}}",
         rf"\begin{{tabular}}{{l{'r' * len(columns)}}}",

@@ -19,6 +19,7 @@ from dga_core.evaluation import metrics
 from dga_core.evaluation.intervals import Estimate, RowScores, holm_levels
 from dga_core.evaluation.results import Results
 from dga_core.evaluation.splits import Split
+from dga_core.gases import gas_array
 from dga_core.methods import METHODS, get_method
 from dga_core.rules import RULES
 
@@ -156,6 +157,9 @@ def labelled_table(dataset: Any) -> pd.DataFrame:
     """A table from `load_dataset` as it is; anything else is loaded by it."""
     if not isinstance(dataset, pd.DataFrame) or not {"id", "fault", "source", "group"} <= set(dataset):
         return load_dataset(dataset)
+    gas_array(dataset)
+    if dataset[["fault", "group"]].isna().any(axis=None):
+        raise InputError("Some rows of the table have no `fault` or no `group`.")
     # The user may have relabelled `fault`, and then the finer labels no longer apply.
     finer = dataset.get("fault_detail", dataset["fault"]).where(dataset["fault"] == "T12", dataset["fault"])
     return dataset.assign(fault_detail=finer).reindex(columns=COLUMNS).reset_index(drop=True)
@@ -205,7 +209,7 @@ def compare(
         trials = fold_trials(frozen.frozen_splits(data, track), track)
         others = stored_tables(trials, methods)
     else:
-        trials = _new_fold_trials(frozen.track_rows(data, track), track)
+        trials = _new_fold_trials(data, track)
         chosen = QUICK_BASELINES if methods is None else methods
         others = {method: run_trials(get_method(method), trials, method) for method in chosen}
     results = Predictions(trials, {name: run_trials(estimator, trials, name), **others}).results(track)
@@ -215,7 +219,10 @@ def compare(
     return board.rename_axis(columns=GATED) if "N" in results.classes and set(others) & set(RULES) else board
 
 
-def _new_fold_trials(rows: pd.DataFrame, track: str) -> list[Trial]:
+def _new_fold_trials(data: pd.DataFrame, track: str) -> list[Trial]:
+    rows = frozen.track_rows(data, track)
+    if (n_coarse := (data["fault"] != "N").sum() - len(rows)) > 0:
+        warnings.warn(f"This track tells T1 from T2, so {n_coarse:,} rows labelled T12 are left out.", stacklevel=3)
     splits = frozen.as_splits(rows, frozen.draw_folds(rows)) if len(rows) else []
     if min((split.train["fault"].nunique() for split in splits), default=0) < 2:
         raise InputError(

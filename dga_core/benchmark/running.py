@@ -35,11 +35,11 @@ def check_classifier(estimator: Any) -> None:
         raise InputError("Give an instance of a scikit-learn classifier, such as RandomForestClassifier().")
 
 
-def _job(estimator: Any, trial: Trial) -> fitting.Job:
+def _for_trial(estimator: Any, trial: Trial) -> Any:
     if isinstance(fitting.last_step(estimator), Rule) and "N" not in trial.classes:
         estimator = clone(estimator)
         fitting.last_step(estimator).set_params(gate=False)  # Where every sample is faulty, "normal" is never right.
-    return estimator, trial.train, trial.seed
+    return estimator
 
 
 def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
@@ -51,13 +51,13 @@ def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
         columns |= dict(zip(probability_columns(trial.classes), p.to_numpy().round(DECIMALS).T))
         if hasattr(fitting.last_step(model), "prediction_sets"):
             sets = fitting.last_step(model).prediction_sets(p[list(model.classes_)].to_numpy())
-            columns["candidates"] = [" ".join(compress(model.classes_, members)) for members in sets]
+            columns["candidates"] = [" ".join(map(str, compress(model.classes_, members))) for members in sets]
     return pd.DataFrame({"trial": trial.name, "protocol": protocol, **columns, "rows_key": trial.key(protocol)})
 
 
 def _run_trial(estimator: Any, trial: Trial) -> pd.DataFrame:
     start = time.process_time()
-    model = fitting.fit_one(*_job(estimator, trial))
+    model = fitting.fit_one(_for_trial(estimator, trial), trial.train, trial.seed)
     seconds = time.process_time() - start
     parts = [_predictions(model, trial, protocol) for protocol in trial.tests]
     return pd.concat(parts, ignore_index=True).assign(fit_cpu_s=seconds)

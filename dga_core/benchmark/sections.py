@@ -45,6 +45,7 @@ def sections(board: Scoreboard) -> Iterator[Section]:
     if board.has(board.reference, TYPING, "ufpa"):
         table = board.ufpa_typing()
         caption = "Accuracy in % on the new faults of the outside set ufpa, in five classes. Rules run without gates."
+        caption += f" {_differences(board.reference)}"
         yield Section("ufpa_typing", caption, table, table, figures.accuracy(board, table))
     if board.has(board.reference, DETECTION, "ufpa"):
         table, curves = board.ufpa_detection(), board.ufpa_curves()
@@ -57,10 +58,7 @@ def _track_sections(board: Scoreboard, track: str) -> Iterator[Section]:
     name, gated = board.reference, track == "all"
     if board.has(name, track, "folds"):
         table = board.leaderboard(track)
-        caption = (
-            f"Accuracy in % over {N_FOLDS} × {N_REPEATS} grouped folds, with 95 % intervals. A difference is the "
-            f"accuracy of {name} minus the row's, in points; its interval and p-value are adjusted by Holm's method."
-        )
+        caption = f"Accuracy in % over {N_FOLDS} × {N_REPEATS} grouped folds. {_differences(name)}"
         yield Section("leaderboard", caption, table, table, figures.accuracy(board, table, gated))
 
         table = board.per_class(track)
@@ -76,16 +74,23 @@ def _track_sections(board: Scoreboard, track: str) -> Iterator[Section]:
         yield Section("conflicts", "Accuracy in % when samples with conflicting labels are also tested.", table, table)
     if board.has(name, track, "unseen"):
         table = board.unseen_sources(track)
-        caption = "Accuracy in % on each source when it is left out of training, and the mean of the six."
+        caption = f"Accuracy in % on each source when it is left out of training, and their mean. {_differences(name)}"
         yield Section("unseen_sources", caption, table, table, figures.accuracy(board, table, gated))
     if board.has(name, track, "folds", *ERRORS.values()):
         table = board.noise(track)
         caption = "Accuracy in % against the measurement error of the test gases."
-        yield Section("noise", caption, table, _wide(table, "{} %"), figures.curves(board, table, gated))
+        yield Section("noise", caption, table, _wide(table, "{} %"), figures.curves(board, table, gated=gated))
     if board.has(name, track, "folds", *SIZES.values()):
         table = board.learning_curve(track)
         caption = "Accuracy in % against the number of training rows."
-        yield Section("learning_curve", caption, table, _wide(table, "{:,}"), figures.curves(board, table, gated))
+        yield Section("learning_curve", caption, table, _wide(table, "{:,}"), figures.curves(board, table, gated=gated))
+
+
+def _differences(name: str) -> str:
+    return (
+        f"Brackets hold 95 % intervals. A difference is the accuracy of {name} minus the row's, in points; its "
+        "interval and p-value are adjusted by Holm's method."
+    )
 
 
 def _wide(curves: pd.DataFrame, heading: str) -> pd.DataFrame:

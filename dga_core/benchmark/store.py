@@ -19,9 +19,10 @@ from dga_core.evaluation.fingerprint import settings_key
 from dga_core.methods import LEARNERS, METHODS, get_method
 
 # How far a recomputed fold may be from the stored one: the share of labels that differ, and the mean share of
-# probability that moves. On another processor, one rounding difference can change all of a tree or a network.
+# probability that moves. On another processor, one rounding difference can change all of a tree or a network,
+# as a new seed would. The methods in STEADY do not magnify rounding, so they must be CLOSE.
 CLOSE, AFTER_ROUNDING = (0.005, 0.002), (0.04, 0.04)
-STEADY = ("adaptive-knn", "knn", "rbpnn", "rbf-network", "svm", "fusion-svm")
+STEADY = ("adaptive-knn", "knn", "rbpnn", "rbf-network", "svm", "fusion-svm", "cnn")
 # A search may end on a neighbouring setting in one fold, but a change of code shows in all of them.
 ATTEMPTS = 3
 

@@ -23,7 +23,7 @@ def detection_curves(numbers: pd.DataFrame, highlight: str | None = None) -> Fig
             tint, marker = "0.15", MARKERS[n_thresholds % len(MARKERS)]
         front = {"color": tint, "zorder": 3 + (name == highlight), "clip_on": False}
         ax.plot(curve["false_alarms"], curve["faults_found"], **front)
-        dot = {"marker": marker, "markersize": 5.5, "markeredgecolor": "white", "markeredgewidth": 0.5}
+        dot = {"marker": marker, "markersize": 7, "markeredgecolor": "white", "markeredgewidth": 0.5}
         line = {"linestyle": "" if curve.empty else "-", "label": literal(name)}
         ax.plot(point["false_alarms"], point["faults_found"], **dot, **line, **front | {"zorder": 5})
     ax.set(xlim=(0, 100), ylim=(0, 100), xlabel="normal samples called faulty, %", ylabel="faults found, %")
