@@ -1,38 +1,40 @@
-"""The students' copies of the lessons, derived from the solved ones."""
+"""Run the solved lessons, store their outputs, and derive the students' copies and the teacher's guide."""
 
-import re
+import tempfile
 from pathlib import Path
-from typing import Any
 
-import nbformat
+import click
 
-from dga_core._utils.files import NOTEBOOKS, write_whole
-from dga_core.runs.notebooks import execute, store_outputs
-
-COURSE = NOTEBOOKS / "course"
+from dga_core.course.handout import repository_copies, write_copies
+from dga_core.data.sources import fetch_all
+from dga_core.runs.notebooks import NotebookFailed, execute, solved_lessons, store_outputs
 
 
-def solved_lessons() -> list[Path]:
-    return sorted((COURSE / "solutions").glob("*.ipynb"))
+def store_lesson(solved: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        executed = Path(folder) / solved.name
+        try:
+            execute(solved, executed, {}, {"DGA_RUN_DIR": folder, "DGA_RUN_KIND": "default"})
+        except NotebookFailed as failure:
+            raise click.ClickException(f"{solved.name} failed with {failure.cause or failure}") from None
+        store_outputs(solved, executed)
 
 
-def with_answer(source: str, answer: str) -> str:
-    """An exercise's code with `answer` in place of the value on its line marked "# solution"."""
-    return re.sub(r"(?m)^(\s*(?:return |\w+ = )).*  # solution$", lambda line: line[1] + answer, source)
+@click.command(help=f"{__doc__} LESSONS, such as 3 or 4a, limits the run to those.")
+@click.argument("lessons", nargs=-1)
+@click.option("--no-run", is_flag=True, help="Only derive the copies.")
+def main(lessons: tuple[str, ...], no_run: bool) -> None:
+    chosen = [path for path in solved_lessons() if path.name.startswith(lessons or "")]
+    if not chosen:
+        raise click.BadParameter(f"no lesson starts with {' or '.join(lessons)}")
+    if not no_run:
+        fetch_all()  # Stored outputs come from the real data, never from the synthetic set.
+        for solved in chosen:
+            store_lesson(solved)
+            click.echo(f"Stored {solved.name}")
+    for path in write_copies(repository_copies()):
+        click.echo(f"Kept {path}, which holds someone's work. For a fresh copy, move it away and run this again.")
 
 
-def student_copy(solved: Path) -> Any:
-    """The lesson with its answers blanked. Other outputs stay, for those who read it without running it."""
-    notebook = nbformat.read(solved, 4)
-    for cell in notebook.cells:
-        if cell.metadata.pop("wrong", None):
-            cell.source, cell.outputs, cell.execution_count = with_answer(cell.source, "..."), [], None
-    return notebook
-
-
-def refresh_course(folder: Path) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for solved in solved_lessons():
-        execute(solved, folder / solved.name, {}, {"DGA_RUN_DIR": str(folder), "DGA_RUN_KIND": "default"})
-        store_outputs(solved, folder / solved.name)
-        write_whole(COURSE / solved.name, nbformat.writes(student_copy(solved)) + "\n")
+if __name__ == "__main__":
+    main()

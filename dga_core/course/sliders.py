@@ -1,0 +1,47 @@
+"""Sliders beside the result that they change."""
+
+import os
+from collections.abc import Callable, Iterable
+from inspect import signature
+from typing import Any
+
+import ipywidgets
+from IPython.display import display
+
+
+def slider_panel(show: Callable[..., Any], choices: dict[str, Iterable[float]]) -> Any:
+    """The sliders on the left, and on the right what `show` displays for their values."""
+    sliders = {}
+    for name, values in choices.items():
+        start = signature(show).parameters[name].default
+        sliders[name] = ipywidgets.SelectionSlider(
+            options=[(f"{value:,g}", value) for value in sorted({*values, start})],
+            value=start,
+            description=name,
+            continuous_update=False,
+            style={"description_width": "55px"},
+            layout={"width": "290px"},
+        )
+    result = ipywidgets.interactive_output(show, sliders)
+    result.layout = {"flex": "1 1 0", "max_width": "640px"}
+    return ipywidgets.HBox([ipywidgets.VBox(list(sliders.values())), result])
+
+
+def explore(show: Callable[..., Any], **choices: Iterable[float]) -> None:
+    """Display a slider for each named argument of `show`, and call `show` again whenever one moves.
+
+    Parameters
+    ----------
+    show : callable
+        Displays a result. The defaults of its arguments are the sliders' first positions.
+    **choices
+        For each argument, the values that its slider can take.
+
+    Examples
+    --------
+    >>> explore(lambda k=3: print(k**2), k=[1, 3, 5])  # doctest: +SKIP
+    """
+    if "DGA_RUN_DIR" in os.environ:  # Nobody is watching a stored run, and a stored slider could not move.
+        show()
+    else:
+        display(slider_panel(show, choices))
