@@ -1,21 +1,16 @@
-"""The data that the lessons work on."""
+"""The invented and the flawed data that the lessons work on."""
 
 import numpy as np
 import pandas as pd
 
 from dga_core.data import corpus
-from dga_core.data.datasets import load_dataset, real_data_available
+from dga_core.data.datasets import load_dataset
 from dga_core.data.synthetic import synthetic_rows
 from dga_core.rules import apply_rules
 from dga_core.runs.study import Study
 from dga_core.vocabulary import GASES
 
 _GASES = list(GASES)
-
-
-def lesson() -> Study:
-    """A lesson's data and display: the corpus if it can be had, and otherwise the synthetic set, labelled as such."""
-    return Study("course", "corpus" if real_data_available() else "synthetic")
 
 
 def toy_points() -> tuple[np.ndarray, np.ndarray]:
@@ -25,9 +20,9 @@ def toy_points() -> tuple[np.ndarray, np.ndarray]:
 
 
 def three_ratio_answers(rows: pd.DataFrame) -> pd.Series:
-    """What the three-ratio code says of each row, without its gate, and with T1 and T2 merged as in `fault`."""
+    """What the three-ratio code says of each row, without its gate, in the classes of `fault` or as a question mark."""
     answers = apply_rules(rows, ["three-ratio"], gate=False)["three-ratio"]
-    return corpus.with_fault(rows.assign(fault_detail=answers))["fault"]
+    return corpus.with_fault(rows.assign(fault_detail=answers))["fault"].str.removesuffix("+T")
 
 
 def _rule_labelled(n_rows: int, seed: int) -> pd.DataFrame:
@@ -67,26 +62,7 @@ def flawed_file(study: Study) -> tuple[pd.DataFrame, pd.DataFrame]:
     return corpus.with_groups(rows), study.data[~corpus.linked_to(study.data, rows)]
 
 
-def assignment_file(number: int) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """A synthetic labelled table with three planted defects, and the teacher's key to them.
-
-    Parameters
-    ----------
-    number : int
-        Each number from 0 up gives other rows, with the defects in other places.
-
-    Returns
-    -------
-    table : DataFrame
-        The five gases and `fault`.
-    key : DataFrame
-        The first and last row of each defect, counted from 0.
-
-    Examples
-    --------
-    >>> sorted(assignment_file(7)[1].index)
-    ['duplicates', 'exchanged-gases', 'rule-labelled']
-    """
+def _assignment(number: int) -> pd.DataFrame:
     rng = np.random.default_rng(number)
     rows = corpus.with_fault(synthetic_rows(900, seed=100 + 2 * number)).sample(frac=1, random_state=rng)
     first_cut, second_cut = rng.integers(150, 300), rng.integers(450, 600)
@@ -101,6 +77,30 @@ def assignment_file(number: int) -> tuple[pd.DataFrame, pd.DataFrame]:
         ("", rows.iloc[second_cut:750]),
         ("duplicates", rows.iloc[:750].sample(60, random_state=rng)),
     ]
-    table = pd.concat([part.assign(defect=name) for name, part in parts], ignore_index=True)
-    key = table.query("defect != ''").reset_index().groupby("defect")["index"].agg(["min", "max"])
-    return table[[*_GASES, "fault"]], key.set_axis(["first row", "last row"], axis=1)
+    return pd.concat([part.assign(defect=name) for name, part in parts], ignore_index=True)
+
+
+def assignment_file(number: int) -> pd.DataFrame:
+    """A synthetic table of the five gases and `fault`, with three planted defects.
+
+    Parameters
+    ----------
+    number : int
+        Each number from 0 up gives other rows, with the defects in other places.
+
+    Examples
+    --------
+    >>> int(assignment_file(7).duplicated().sum())
+    60
+    """
+    return _assignment(number)[[*_GASES, "fault"]]
+
+
+def assignment_key(number: int) -> pd.DataFrame:
+    """For the teacher: the first and last row, counted from 0, of each defect in `assignment_file(number)`.
+
+    >>> list(assignment_key(7).index)
+    ['duplicates', 'exchanged-gases', 'rule-labelled']
+    """
+    key = _assignment(number).query("defect != ''").reset_index().groupby("defect")["index"].agg(["min", "max"])
+    return key.set_axis(["first row", "last row"], axis=1)
