@@ -6,11 +6,14 @@ import shutil
 import nbformat
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from small_notebooks import contents, use_checkout, write_notebook
 
 from dga_core._utils.files import FIGURES
+from dga_core.cli import main
+from dga_core.runs import verify
 from dga_core.runs.reproduce import carry_out, reproduce
 from dga_core.runs.request import Request
 from dga_core.runs.stored import compare_results
@@ -70,6 +73,21 @@ def test_a_drift_that_changes_a_displayed_digit_passes_and_is_reported(stored, t
     monkeypatch.setenv("DRIFT", "0.1")
     found = verify_notebook(stored / "notebooks" / "01_small.ipynb", stored / "figures", tmp_path / "work")
     assert found.differences == [] and "is 83.246, stored 83.146" in found.largest_drift()
+
+
+def test_the_command_names_the_file_that_differs_and_keeps_the_fresh_one(stored, tmp_path, monkeypatch):
+    use_checkout(tmp_path, monkeypatch)
+    shutil.copytree(stored, tmp_path, dirs_exist_ok=True)
+    monkeypatch.setattr(verify, "FIGURES", tmp_path / "figures")
+    monkeypatch.setattr(verify, "runs_folder", lambda: tmp_path / "runs")
+    monkeypatch.setattr(verify, "fetch_all", list)
+    monkeypatch.setitem(verify._SPOT_CHECKS, "benchmark", lambda: ["svm.parquet: other answers"])
+    path = tmp_path / "figures" / "01_small" / "fig01.csv"
+    path.write_text(path.read_text().replace("83.146", "60.0"))
+    result = CliRunner().invoke(main, ["verify", "01", "benchmark"])
+    assert result.exit_code == 1 and "figures/01_small: fig01.csv: mean" in result.output
+    assert "data/benchmark: svm.parquet" in result.output
+    assert "83.146" in (tmp_path / "runs/verify/figures/01_small/fig01.csv").read_text()
 
 
 def test_each_change_to_a_notebook_fails_and_is_named(stored, tmp_path):

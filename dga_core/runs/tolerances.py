@@ -109,7 +109,7 @@ def compare_tables(fresh: str, stored: str, n_keys: int = 0, tolerance: Toleranc
     >>> compare_tables("k,mean,low,high\\n3,70.2,66.0,74.0", "k,mean,low,high\\n3,70.0,66.0,74.0").differences
     []
     >>> compare_tables("k,mean,low,high\\n3,72.0,66.0,74.0", "k,mean,low,high\\n3,70.0,66.0,74.0").differences
-    ['mean of row 1 (3) is 72, stored 70']
+    ['mean of row 1 (3) is 72, stored 70 (tolerance 0.68)']
     """
     new, old = (list(csv.reader(io.StringIO(text))) for text in (fresh, stored))
     if new[:1] != old[:1] or list(map(len, new)) != list(map(len, old)):
@@ -117,7 +117,7 @@ def compare_tables(fresh: str, stored: str, n_keys: int = 0, tolerance: Toleranc
     if {"low", "high"} <= {row[0] for row in new if row}:  # A summary that was turned on its side.
         new, old = ([list(column) for column in zip(*table)] for table in (new, old))
     columns, found = new[0], Comparison()
-    exact = exact_columns(columns, n_keys)
+    exact, beyond = exact_columns(columns, n_keys), []
     for number, (new_row, old_row) in enumerate(zip(new[1:], old[1:]), 1):
         row = dict(zip(columns, new_row))
         keys = ", ".join(cell for name, cell in row.items() if name in exact and cell)
@@ -131,9 +131,11 @@ def compare_tables(fresh: str, stored: str, n_keys: int = 0, tolerance: Toleranc
             if distance <= allowed < math.inf:
                 found.drifts.append(Drift(distance / allowed, description))
             elif allowed < math.inf:
-                found.differences.append(description)
-    if len(found.differences) > 1:
-        found.differences = [f"{found.differences[0]}, and {len(found.differences) - 1} more cells differ"]
+                excess = distance / allowed if allowed and distance > 0 else math.inf
+                beyond.append((excess, description + f" (tolerance {allowed:.2g})" * bool(allowed)))
+    if beyond:
+        worst = max(beyond, key=lambda cell: cell[0])[1]
+        found.differences.append(worst + f"; it is the worst of {len(beyond)} cells that differ" * (len(beyond) > 1))
     return found
 
 

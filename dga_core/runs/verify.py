@@ -16,7 +16,7 @@ import nbformat
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import FIGURES, runs_folder
-from dga_core._utils.folder import locked
+from dga_core._utils.folder import files_in, locked
 from dga_core.data.sources import fetch_all
 from dga_core.runs.notebooks import find_notebooks, side_by_side, solved_lessons
 from dga_core.runs.request import Request
@@ -98,6 +98,10 @@ def verify(wanted: Sequence[str] = (), say: Callable[[str], Any] = print) -> Com
             parts = threads.map(lambda path: verify_notebook(path, FIGURES, folder.work / path.stem), paths)
             for path, part in zip(paths, parts):
                 report(path.stem, part)
+                fresh = files_in(folder.work / path.stem / "figures") if part.differences else {}
+                folder.replace(path.stem, {f"figures/{name}": content for name, content in fresh.items()})
+                if fresh:
+                    say(f"Its fresh results are in {folder.path / 'figures'}")
         finally:
             threads.shutdown(cancel_futures=True)
     for name, check in _SPOT_CHECKS.items():
