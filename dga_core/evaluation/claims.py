@@ -75,7 +75,22 @@ class Claim:
 
 
 def untestable(text: str, reported: float | None, reason: str, kind: str = "comparison", **about: Any) -> Claim:
-    """A claim that our data cannot test, with the reason."""
+    """A claim that our data cannot test, with the reason.
+
+    Parameters
+    ----------
+    text : str
+    reported : float or None
+        The paper's number, if it gives one.
+    reason : str
+    kind : str, default "comparison"
+    **about
+        `section` and `primary`.
+
+    Returns
+    -------
+    Claim
+    """
     return Claim(text, reported, verdict="untestable", kind=kind, note=reason, **about)
 
 
@@ -128,7 +143,24 @@ def score(text: str, reported: float, scores: Any, n_test: int | None = None, to
 
 
 def margin(text: str, reported: float, differences: Any, n_test: int | None = None, **about: Any) -> Claim:
-    """A lead from the paper's one split. As `score`, for differences such as `results.right(a) - results.right(b)`."""
+    """A lead from the paper's one split: could a study of that size have reached it?
+
+    Parameters
+    ----------
+    text : str
+    reported : float
+        The paper's lead, in points.
+    differences : RowScores or Series
+        Such as `results.right(a) - results.right(b)`.
+    n_test : int, optional
+        The number of test rows behind the paper's lead. Differences by row need it.
+    **about
+        `section` and `primary`.
+
+    Returns
+    -------
+    Claim
+    """
     return _from_one_study(Claim(text, kind="margin", **about), reported, differences, n_test, (-np.inf, np.inf))
 
 
@@ -173,6 +205,18 @@ def beats_all(text: str, differences: Mapping[str, Estimate], **about: Any) -> C
 
     The claim stands or falls with the weakest difference, which is the one shown. Its interval is widened by
     Bonferroni's method, because it was picked for being the weakest.
+
+    Parameters
+    ----------
+    text : str
+    differences : dict of Estimate
+        By the name of the rival or of the class.
+    **about
+        `section` and `primary`.
+
+    Returns
+    -------
+    Claim
     """
 
     def strength(name: str) -> float:
@@ -187,17 +231,62 @@ def beats_all(text: str, differences: Mapping[str, Estimate], **about: Any) -> C
 
 
 def no_effect(text: str, difference: Estimate, negligible: float = NEGLIGIBLE_POINTS, **about: Any) -> Claim:
-    """A change makes no difference that matters. The parameters are those of `beats`."""
+    """A change makes no difference that matters.
+
+    Parameters
+    ----------
+    text : str
+    difference : Estimate
+        Such as `results.difference(a, b)`.
+    negligible : float
+        The size below which a difference does not matter.
+    **about
+        `section` and `primary`.
+
+    Returns
+    -------
+    Claim
+    """
     return _compared(Claim(text, kind="no-effect", **about), _Comparison(difference, negligible))
 
 
 def has_effect(text: str, difference: Estimate, negligible: float = NEGLIGIBLE_POINTS, **about: Any) -> Claim:
-    """A change makes a difference that matters, in a direction that the paper does not give: `no_effect` reversed."""
+    """A change makes a difference that matters, in a direction that the paper does not give: `no_effect` reversed.
+
+    Parameters
+    ----------
+    text : str
+    difference : Estimate
+        Such as `results.difference(a, b)`.
+    negligible : float
+        The size below which a difference does not matter.
+    **about
+        `section` and `primary`.
+
+    Returns
+    -------
+    Claim
+    """
     return _compared(Claim(text, kind="comparison", **about), _Comparison(difference, negligible, either_way=True))
 
 
 def context(text: str, reported: float | None, values: Any, **about: Any) -> Claim:
-    """A count or a baseline's score, with the lowest and the highest of our repeats. It gets no verdict."""
+    """A count or a baseline's score, with the lowest and the highest of our repeats. It gets no verdict.
+
+    Parameters
+    ----------
+    text : str
+    reported : float or None
+        The paper's number, if it gives one.
+    values : array or Series
+        Our value in each repeat.
+    **about
+        `section` and `primary`.
+
+    Returns
+    -------
+    Claim
+    """
     values = pd.Series(values, dtype=float).dropna()
     if values.empty:
         return Claim(text, reported, note="this data lacks the rows or the labels for it", **about)

@@ -21,6 +21,7 @@ ProbabilityMetric = Callable[[np.ndarray, np.ndarray, list[str]], Any]
 
 
 def percent(hits: Any) -> float:
+    """The share of true values in per cent, or NaN if there are no values."""
     return 100 * float(np.mean(hits)) if len(hits) else np.nan
 
 
@@ -88,6 +89,7 @@ class Results:
         self.add(name, [deepcopy(model).set_params(**params) for model in self.models[base]])
 
     def probabilities(self, name: Any) -> list[np.ndarray]:
+        """For each split, one method's probabilities, with a row for each test row and a column for each class."""
         return [fitting.probabilities(m, split.test, self.classes) for m, split in zip(self.models[name], self.splits)]
 
     # Scores by row. Every interval for a test score comes from these.
@@ -101,7 +103,20 @@ class Results:
         return RowScores(values, pd.factorize(self.rows["group"])[0], weights, self.training_share)
 
     def right(self, name: Any, fault: str | None = None) -> RowScores:
-        """100 for each right answer and 0 for each wrong one. Their mean is the accuracy, or a `fault`'s recall."""
+        """100 for each right answer and 0 for each wrong one. Their mean is the accuracy, or a `fault`'s recall.
+
+        Parameters
+        ----------
+        name : str
+            The method.
+        fault : str, optional
+            Score only the rows of this class.
+
+        Returns
+        -------
+        RowScores
+            `claims.score` takes these, and two of them can be subtracted.
+        """
         points = np.nan if name in RULES and not rules_can_name(self.classes) else 100.0
         scores = self.by_row([points * (truth == said) for truth, said in zip(self.truth, self.predicted[name])])
         return scores if fault is None else scores.only(self.rows["fault"] == fault)
@@ -111,16 +126,31 @@ class Results:
         return self.by_row([metric(truth, p, self.classes) for truth, p in zip(self.truth, self.probabilities(name))])
 
     def difference(self, first: Any, second: Any, fault: str | None = None) -> Estimate:
-        """The first method's accuracy minus the second's on the same rows, or the same for a `fault`'s recall."""
+        """The first method's accuracy minus the second's on the same rows, or the same for a `fault`'s recall.
+
+        Parameters
+        ----------
+        first, second : str
+            The methods.
+        fault : str, optional
+            Score only the rows of this class.
+
+        Returns
+        -------
+        Estimate
+            In points, with the `mean`, `low` and `high` of its 95 % interval.
+        """
         return (self.right(first, fault) - self.right(second, fault)).estimate()
 
     # One number for each split: a table has a row for each split, and a column for each method.
 
     @property
     def accuracy(self) -> pd.DataFrame:
+        """The accuracy in per cent, with a row for each split and a column for each method."""
         return self.recall(None)
 
     def recall(self, fault: str | None) -> pd.DataFrame:
+        """The same table for the rows of one class, or for all rows if `fault` is None."""
         table = pd.DataFrame({name: self.right(name, fault).by_repeat() for name in self.predicted})
         return _measured_on(table, 1 - self.training_share)
 
@@ -150,9 +180,19 @@ class Results:
     # Summaries: a mean and a 95 % interval in each row.
 
     def summary(self, scores: Any = None, limits: tuple[float, float] = (0, 100)) -> pd.DataFrame:
-        """Each method's accuracy, or other `scores`.
+        """Each method's accuracy, or other `scores`, with its 95 % interval.
 
-        `scores` is a dict of `RowScores`, of Series with a number for each split, or of tables of such Series.
+        Parameters
+        ----------
+        scores : dict, optional
+            `RowScores`, Series with a number for each split, or tables of such Series, by name.
+        limits : (low, high), default (0, 100)
+            The intervals are cut off at these values.
+
+        Returns
+        -------
+        DataFrame
+            A row for each name, with the columns `mean`, `low` and `high`.
         """
         if scores is None:
             scores = {name: self.right(name) for name in self.predicted}

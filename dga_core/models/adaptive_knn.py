@@ -163,11 +163,32 @@ class AdaptiveKNN(Classifier):
         return self
 
     def neighbours(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """The distances to each query's `k_max` nearest rows, and those rows' positions in `labels_`."""
+        """Find each query's nearest training rows, leaving out the outliers.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features)
+
+        Returns
+        -------
+        distances : ndarray of shape (n_samples, k)
+            The nearest comes first. k is the largest value that is tried.
+        rows : ndarray of int, of shape (n_samples, k)
+            The neighbours' positions in `labels_`.
+        """
         return self._nearest(self._queries(X))
 
     def chosen_k(self, X: Any) -> np.ndarray:
-        """For each query, the k with the highest local density."""
+        """For each query, the k with the highest local density.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of int, of shape (n_samples,)
+        """
         return self._densest_k(self.neighbours(X)[0])
 
     def predict_proba(self, X: Any) -> np.ndarray:

@@ -17,7 +17,17 @@ MAX_TUNING_ROWS = 2000
 
 
 class Classifier(ClassifierMixin, BaseEstimator):
-    """Checks the input, and takes labels from the probabilities so that the two never disagree."""
+    """The base of our classifiers. It checks the input, and takes `predict` from `predict_proba`.
+
+    A subclass writes `fit`, which starts with `self._training_data(X, y)`, and `predict_proba`, which starts with
+    `self._queries(X)`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (n_classes,)
+        The labels, in the order of the columns of `predict_proba`.
+    n_features_in_ : int
+    """
 
     random_state: Any
 
@@ -48,6 +58,7 @@ class Classifier(ClassifierMixin, BaseEstimator):
         return np.random.default_rng(check_random_state(self.random_state).randint(2**31 - 1))
 
     def predict(self, X: Any) -> np.ndarray:
+        """The most probable label for each row."""
         best = self.predict_proba(X).argmax(axis=1)
         return self.classes_[best]
 

@@ -21,7 +21,23 @@ from dga_core.models.rbpnn import positive_part, widths
 
 
 class Tuned(Classifier):
-    """A learner with the best of a grid of settings. Give `grid` to replace the one that `_choices` gives."""
+    """A scikit-learn learner with the best of a grid of settings, chosen by cross-validated accuracy.
+
+    Parameters
+    ----------
+    grid : dict of list, optional
+        The settings to try. Each subclass has a grid of its own.
+    cv : int, optional
+        The number of folds. Each subclass has its own default.
+    random_state : int, optional
+        The seed of the folds and of the learner.
+
+    Attributes
+    ----------
+    best_params_ : dict
+    learner_ : classifier
+        The scikit-learn classifier with those settings, fitted to all the training rows.
+    """
 
     _usual_folds = 5
 
@@ -63,12 +79,24 @@ class Tuned(Classifier):
 
 
 class KNN(Tuned):
+    """Plain nearest neighbours, with an odd `n_neighbors` up to 15.
+
+    See Also
+    --------
+    Tuned : The parameters `grid`, `cv` and `random_state`.
+    """
+
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
         return KNeighborsClassifier(), {"n_neighbors": list(range(1, min(15, fewest_rows) + 1, 2))}
 
 
 class BPNN(Tuned):
-    """One hidden layer of 32 units on standardised input, with its weight penalty tuned."""
+    """One hidden layer of 32 units on standardised input, with its weight penalty `net__alpha` tuned.
+
+    See Also
+    --------
+    Tuned : The parameters `grid`, `cv` and `random_state`.
+    """
 
     _usual_folds = 3
 
@@ -78,6 +106,13 @@ class BPNN(Tuned):
 
 
 class RandomForest(Tuned):
+    """A random forest of 150 trees, with `min_samples_leaf` tuned.
+
+    See Also
+    --------
+    Tuned : The parameters `grid`, `cv` and `random_state`.
+    """
+
     _usual_folds = 3
 
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
@@ -113,7 +148,12 @@ class _RidgeOutputs(RidgeClassifier):
 
 
 class RBFNetwork(Tuned):
-    """A Gaussian on each training row (at most 1,000 of them), wired straight to linear outputs."""
+    """A Gaussian on each training row (at most 1,000 of them), wired straight to linear outputs.
+
+    See Also
+    --------
+    Tuned : The parameters `grid`, `cv` and `random_state`.
+    """
 
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
         network = Pipeline([("hidden", _GaussianLayer()), ("output", _RidgeOutputs())])

@@ -194,7 +194,13 @@ class CNN(Classifier):
 
     @staticmethod
     def fit_together(jobs: list[tuple["CNN", Any, Any]]) -> None:
-        """Fit each (model, X, y), on all cores. Each model learns exactly what it would have learnt alone."""
+        """Fit each (model, X, y), on all cores. Each model learns exactly what it would have learnt alone.
+
+        Parameters
+        ----------
+        jobs : list of (CNN, X, y)
+            The models are fitted in place.
+        """
         Parallel(-1, backend="threading")(delayed(model.fit)(X, y) for model, X, y in jobs)
 
     def _apply(self, function: Any, X: np.ndarray) -> np.ndarray:
@@ -202,7 +208,16 @@ class CNN(Classifier):
             return in_blocks(lambda rows: function(torch.tensor(rows)).numpy(), X, self.n_dense)
 
     def dense_features(self, X: Any) -> np.ndarray:
-        """The dense layer's activations, with a row for each sample."""
+        """The dense layer's activations, with a row for each sample.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_dense)
+        """
         X = self._queries(X)
         return self._apply(self.network_.dense_features, X)
 

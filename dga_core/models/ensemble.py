@@ -179,12 +179,26 @@ class FamilyEnsemble(Classifier):
         return np.zeros(len(X), dtype=bool) if self.screen_ is None else self.screen_.distances(X) > self.screen_.limit
 
     def save(self, path: str | Path) -> None:
-        """Write this estimator alone, with no pickle and no training row. `save_model` writes a whole pipeline."""
+        """Write this estimator alone, with no pickle and no training row. `save_model` writes a whole pipeline.
+
+        Parameters
+        ----------
+        path : str or Path
+        """
         archive.write(path, self)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Read the estimator in a file of format 1 or 2. It takes features; `load_model` gives one that takes ppm."""
+        """Read the estimator in a file of format 1 or 2. It takes features; `load_model` gives one that takes ppm.
+
+        Parameters
+        ----------
+        path : str or Path
+
+        Returns
+        -------
+        FamilyEnsemble
+        """
         model = cls()
         archive.read(path, model)
         return model

@@ -174,7 +174,17 @@ class FusionSVM(PairwiseSVM):
         return _SVMsFor(np.flatnonzero(np.isin(self.pairs_, classes).all(axis=1)), weighting.T)
 
     def preselected(self, X: Any) -> np.ndarray:
-        """The two families that the nearest neighbours choose for each sample, as positions in `families_`."""
+        """The two families that the nearest neighbours choose for each sample, as positions in `families_`.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of int, of shape (n_samples, 2)
+            The commoner family comes first.
+        """
         return self._preselected(self._queries(X))
 
     def _preselected(self, queries: np.ndarray) -> np.ndarray:
@@ -228,7 +238,18 @@ class FusionSVM(PairwiseSVM):
         return normalised(scores)
 
     def svms_evaluated(self, X: Any, each_draw: bool = True) -> np.ndarray:
-        """How many SVMs each sample needs. The paper counts a class's M draws as one, as `each_draw=False` does."""
+        """How many SVMs each sample needs.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features)
+        each_draw : bool, default True
+            Whether each of a class's M balanced SVMs is counted. The paper counts them as one.
+
+        Returns
+        -------
+        ndarray of int, of shape (n_samples,)
+        """
         queries = self._queries(X)
         counts = np.zeros(len(queries), dtype=int)
         for rows, classes in self._candidates(queries):

@@ -293,11 +293,31 @@ class BoostedSVMTree(Classifier):
         return self.svms_.decide(queries).reshape(len(queries), *self.alpha_.shape)
 
     def svm_answers(self, X: Any) -> np.ndarray:
-        """Every SVM's answer G, +1 or -1, in an array of shape (n_samples, n_nodes, n_rounds_)."""
+        """Every SVM's answer G, which is +1 or -1.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features)
+
+        Returns
+        -------
+        ndarray of shape (n_samples, n_classes - 1, n_rounds_)
+            The second axis is the node of the tree.
+        """
         return sign(self._decision_values(self._queries(X)))
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """The predictions after 1, 2, ... boosting rounds."""
+        """The predictions after 1, 2, ... boosting rounds.
+
+        Parameters
+        ----------
+        X : array of shape (n_samples, n_features)
+
+        Yields
+        ------
+        ndarray of shape (n_samples,)
+            The labels, once for each of the `n_rounds_` rounds.
+        """
         G = self.svm_answers(X)
         for M in range(1, self.n_rounds_ + 1):
             yield self.classes_[tree_answer(self.order_, boosted_answer(self.alpha_[:, :M], G[:, :, :M]))]

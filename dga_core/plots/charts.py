@@ -98,7 +98,20 @@ def draw_intervals(
 
 
 def bars(table: pd.DataFrame, ylabel: str, xlabel: str = "", **options: Any) -> Plot:
-    """Grouped bars for a summary that is indexed by (series, category). The options are `highlight` and `width`."""
+    """Grouped bars, with their intervals.
+
+    Parameters
+    ----------
+    table : DataFrame
+        A summary that is indexed by (series, category).
+    ylabel, xlabel : str
+    **options
+        `highlight` names the user's own method, and `width` is in inches.
+
+    Returns
+    -------
+    Plot
+    """
     return draw_bars(table.rename_axis(["series", xlabel or "category"]), ylabel=ylabel, xlabel=xlabel, **options)
 
 
@@ -182,7 +195,23 @@ def draw_lines(
 
 
 def heatmaps(tables: Panels, unit: str, digits: int = 0, **options: Any) -> Plot:
-    """Annotated tables on one colour scale, in a panel for each title. The one option is `width`."""
+    """Annotated tables on one colour scale, side by side.
+
+    Parameters
+    ----------
+    tables : dict of DataFrame
+        By the title of the panel.
+    unit : str
+        The label of the colour bar.
+    digits : int, default 0
+        The decimals in each cell.
+    **options
+        `width`, in inches.
+
+    Returns
+    -------
+    Plot
+    """
     first = next(iter(tables.values()))
     labels = {"xlabel": first.columns.name or "", "ylabel": first.index.name or ""}
     return draw_heatmaps(_joined(tables, first.index.name or "row"), unit=unit, digits=digits, **labels, **options)

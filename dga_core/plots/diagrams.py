@@ -26,7 +26,18 @@ def _arrow(ax: Any, start: Any, end: Any) -> None:
 
 
 def flow(steps: Sequence[str], loop: tuple[int, int, str] | None = None) -> Plot:
-    """Steps from top to bottom. `loop` is (from which step, back to which, on what condition)."""
+    """A flow chart of steps from top to bottom.
+
+    Parameters
+    ----------
+    steps : list of str
+    loop : (int, int, str), optional
+        An arrow back: from which step, to which step, and on what condition.
+
+    Returns
+    -------
+    Plot
+    """
     return draw_flow(pd.DataFrame({"step": steps}), loop=loop and list(loop))
 
 
@@ -49,7 +60,17 @@ def draw_flow(numbers: pd.DataFrame, loop: list[Any] | None) -> Figure:
 
 
 def tree(children: Mapping[str, Sequence[str]]) -> Plot:
-    """A tree from each inner node's children; the first key is the root."""
+    """A tree of boxes and arrows.
+
+    Parameters
+    ----------
+    children : dict of list
+        The children of each inner node. The first key is the root.
+
+    Returns
+    -------
+    Plot
+    """
     links = [(parent, child) for parent, below in children.items() for child in below]
     return draw_tree(pd.DataFrame(links, columns=["parent", "child"]))
 
@@ -77,9 +98,19 @@ def draw_tree(numbers: pd.DataFrame) -> Figure:
 
 
 def layers(networks: Mapping[str, Sequence[np.ndarray]], names: Sequence[str] = ()) -> Plot:
-    """Networks as dots and wires, a panel each, from the (unit, next unit) matrix between each two layers.
+    """Networks as dots and wires, side by side.
 
-    0 is no wire, 1 a wire with a weight of its own; wires with the same higher number share one weight.
+    Parameters
+    ----------
+    networks : dict of list of ndarray
+        By the title of the panel, a (unit, next unit) matrix between each two layers. 0 is no wire, and 1 is a
+        wire with a weight of its own. Wires with the same higher number share one weight.
+    names : list of str, optional
+        The names of the layers.
+
+    Returns
+    -------
+    Plot
     """
     rows = [
         (title, layer, unit, " ".join(f"{wire:.0f}" for wire in wires) + ";")  # The semicolon keeps one wire a text.

@@ -20,10 +20,22 @@ def scatter_by_fault(ax: Any, x: Any, y: Any, faults: Any, size: float = 14) -> 
 
 
 def samples(points: pd.DataFrame, numbers: pd.DataFrame, ring: str = "", level: float | None = None) -> Plot:
-    """A point for each row: the first two columns against each other, coloured by the column `fault`.
+    """A point for each row.
 
-    Rows where the column `ring` is true are ringed, and `level` adds a line. `numbers` is a summary of the points,
-    which is stored in their place.
+    Parameters
+    ----------
+    points : DataFrame
+        The first two columns are drawn against each other, and the column `fault` gives the colours.
+    numbers : DataFrame
+        A summary of the points, which is stored in their place.
+    ring : str, optional
+        A column of true or false. The rows where it is true are ringed.
+    level : float, optional
+        The height of a dashed line.
+
+    Returns
+    -------
+    Plot
     """
     return draw_samples(numbers, points=points.reset_index(drop=True), ring=ring, level=level)
 

@@ -113,7 +113,18 @@ class Study:
         return self.load(str(dataset)) if wanted else None
 
     def can(self, condition: Any, need: str) -> bool:
-        """Whether an experiment can run on this data. If it cannot, say what it needs."""
+        """Whether an experiment can run on this data. If it cannot, say what it needs.
+
+        Parameters
+        ----------
+        condition : bool
+        need : str
+            What the experiment needs. It is printed if the condition is false.
+
+        Returns
+        -------
+        bool
+        """
         if not condition:
             print(f"Skipped: {need}.")
         return bool(condition)
@@ -126,6 +137,15 @@ class Study:
         """Check what the prose says about the default run, and name each statement that is false.
 
         Other runs check nothing. If the statements cannot be computed on other data, write `if study.is_default:`.
+
+        Parameters
+        ----------
+        *statements : bool
+
+        Raises
+        ------
+        AssertionError
+            If a statement is false in the default run.
         """
         if not self.is_default or all(statements):
             return
@@ -137,18 +157,47 @@ class Study:
         raise AssertionError(f"The prose no longer matches the results. These statements are false:{false}")
 
     def show(self, shown: pd.DataFrame | Plot, caption: str = "", digits: int = 1, tolerance: Tolerance = None) -> None:
-        """Display a table or a figure without saving it. A table's values are shown with `digits` decimals."""
+        """Display a table or a figure without saving it.
+
+        Parameters
+        ----------
+        shown : DataFrame or Plot
+        caption : str, optional
+        digits : int, default 1
+            The decimals with which a table is shown.
+        tolerance : float, str or dict, optional
+            See `Study`.
+        """
         if isinstance(shown, Plot):
             self._show_plot(shown, caption, tolerance)
         else:
             outputs.display_table(shown, self._stamped(caption), digits, outputs.numbers_of(shown, tolerance))
 
     def say(self, template: str, *values: Any, tolerance: Tolerance = None) -> None:
-        """Display `template.format(*values)`. Use it instead of `print` for values that need a tolerance."""
+        """Display `template.format(*values)`. Use it instead of `print` for values that need a tolerance.
+
+        Parameters
+        ----------
+        template : str
+        *values
+        tolerance : float, str or dict, optional
+            See `Study`.
+        """
         outputs.display_sentence(template, values, tolerance)
 
     def figure(self, name: str, caption: str, plot: Plot, tolerance: Tolerance = None) -> None:
-        """Display a figure, and save it as PNG and SVG with its numbers as CSV."""
+        """Display a figure, and save it as PNG and SVG with its numbers as CSV.
+
+        Parameters
+        ----------
+        name : str
+            The name of the files, without an ending.
+        caption : str
+        plot : Plot
+            From a function of `dga_core.plots`.
+        tolerance : float, str or dict, optional
+            See `Study`.
+        """
         write_whole(self.folder / f"{name}.png", self._show_plot(plot, caption, tolerance))
         write_whole(self.folder / f"{name}.svg", plot.image("svg"))
         if plot.points is not None:
@@ -157,7 +206,20 @@ class Study:
         self._enter(name, caption, n_keys, tolerance, alt=_alt_text(plot, caption), plot=plot.recipe)
 
     def table(self, name: str, caption: str, table: pd.DataFrame, digits: int = 1, tolerance: Tolerance = None) -> None:
-        """Display a table with `digits` decimals, and save it unrounded as CSV. Keys belong in its index."""
+        """Display a table, and save it unrounded as CSV.
+
+        Parameters
+        ----------
+        name : str
+            The name of the files, without an ending.
+        caption : str
+        table : DataFrame
+            Its keys belong in its index.
+        digits : int, default 1
+            The decimals with which it is shown.
+        tolerance : float, str or dict, optional
+            See `Study`.
+        """
         self.show(table, caption, digits, tolerance)
         self._enter(name, caption, self._save_numbers(name, table), tolerance, digits=digits)
 
@@ -165,6 +227,13 @@ class Study:
         """Judge a paper's claims together, display them, and save them as claims.json.
 
         A quick run and a run on synthetic data give no verdicts.
+
+        Parameters
+        ----------
+        claims : list of Claim
+            From the functions of `dga_core.evaluation.claims`.
+        tolerance : float, str or dict, optional
+            See `Study`.
         """
         self._claims = [replace(claim, verdict=None) if self.stamp else claim for claim in judged_together(claims)]
         table, caption = as_table(self._claims), "The paper's claims"
@@ -178,7 +247,16 @@ class Study:
         self._enter("claims", caption, 0, tolerance)
 
     def claim(self, name: str) -> Claim:
-        """The judged claim with these words, or the only one that starts with them."""
+        """The judged claim with these words, or the only one that starts with them.
+
+        Parameters
+        ----------
+        name : str
+
+        Returns
+        -------
+        Claim
+        """
         found = [claim for claim in self._claims if claim.claim == name]
         found = found or [claim for claim in self._claims if claim.claim.startswith(name)]
         if len(found) != 1:
