@@ -112,6 +112,15 @@ def test_offline_asks_nobody(mirror, monkeypatch):
     assert not mirror.requests
 
 
+def test_the_corpus_is_available_without_the_outside_test(mirror, tmp_path):
+    fetch_all()
+    mirror.mode = "404"
+    (tmp_path / "ufpa.xlsx").unlink()
+    assert real_data_available()
+    (tmp_path / "tc10.xlsx").unlink()
+    assert not real_data_available()
+
+
 def test_a_corrupt_cached_file_is_an_error_even_when_others_are_missing(mirror, tmp_path):
     mirror.mode = "404"
     (tmp_path / "alan2321.xlsx").write_bytes(b"changed")

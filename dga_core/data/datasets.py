@@ -16,9 +16,9 @@ REAL_SETS = ("corpus", *SOURCES)
 
 
 def real_data_available() -> bool:
-    """Whether the sources are cached or can be fetched. A corrupt file raises an error instead."""
+    """Whether the corpus's sources are cached or can be fetched. A corrupt file raises an error instead."""
     try:
-        return bool(fetch_all())
+        return bool(fetch_all(corpus.CORPUS_SOURCES))
     except DataUnavailable:
         return False
 

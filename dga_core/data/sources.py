@@ -3,6 +3,7 @@
 import contextlib
 import hashlib
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -152,9 +153,9 @@ def fetch(name: str) -> Path:
     return path
 
 
-def fetch_all() -> list[Path]:
-    """All the files. Cached ones go first, so that a missing file cannot hide a corrupt one."""
-    cached_first = sorted(SOURCES, key=lambda name: not (cache_folder() / SOURCES[name].file).exists())
+def fetch_all(names: Iterable[str] = SOURCES) -> list[Path]:
+    """The files of these sources. Cached ones go first, so that a missing file cannot hide a corrupt one."""
+    cached_first = sorted(names, key=lambda name: not (cache_folder() / SOURCES[name].file).exists())
     return [fetch(name) for name in cached_first]
 
 
