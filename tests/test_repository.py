@@ -6,6 +6,7 @@ import nbformat
 import pytest
 import yaml
 
+from dga_core import __version__
 from dga_core._utils.files import CHECKOUT
 from dga_core.runs.notebooks import defaults, find_notebooks, quick_settings, solved_lessons
 
@@ -21,6 +22,11 @@ def test_pip_and_conda_name_the_same_packages():
     *from_conda, from_pip = yaml.safe_load((CHECKOUT / "environment.yml").read_text())["dependencies"]
     assert names(from_conda + from_pip["pip"]) - {"python", "pip", "pytorch-cpu"} == pip - {"torch"}
     assert pip <= names((CHECKOUT / "constraints.txt").read_text().splitlines())
+
+
+def test_the_citation_and_the_changelog_name_this_version():
+    assert yaml.safe_load((CHECKOUT / "CITATION.cff").read_text("utf-8"))["version"] == __version__
+    assert re.search("^## (.*)", (CHECKOUT / "CHANGELOG.md").read_text("utf-8"), re.MULTILINE)[1] == __version__
 
 
 @pytest.mark.parametrize("path", [*find_notebooks(), *solved_lessons()], ids=lambda path: path.stem)
