@@ -1,5 +1,6 @@
 """The benchmark's figures, at the width of a journal's column. A user's method has the same colour in all of them."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import pandas as pd
@@ -33,6 +34,15 @@ def accuracy(board: Scoreboard, table: pd.DataFrame, gated: bool = False) -> plo
     return plots.intervals({label: _summary(table, gated)}, width=COLUMN, **_highlight(board))
 
 
+def by_track(board: Scoreboard, tables: Mapping[str, pd.DataFrame]) -> plots.Plot:
+    """The accuracy in a panel for each track, with the methods in the order of the first."""
+    panels = {}
+    for track, table in tables.items():
+        pointer = "\n(rules are gated: see faults track)" * board.is_gated(track)
+        panels[f"accuracy on the track “{track}”, %{pointer}"] = _summary(table, gated=False)
+    return plots.intervals(panels, **_highlight(board))
+
+
 def confusion(counts: pd.DataFrame) -> plots.Plot:
     return plots.heatmaps({"": 100 * counts.div(counts.sum(axis=1), axis=0)}, "% of the recorded class", width=COLUMN)
 
@@ -55,3 +65,14 @@ def detection(board: Scoreboard, table: pd.DataFrame, all_curves: pd.DataFrame) 
         if name in table.index:
             parts["point", name] = table.loc[[name], ["false_alarms", "faults_found"]].reset_index(drop=True)
     return detection_curves(pd.concat(parts, names=["kind", "name", "number"]), **_highlight(board))
+
+
+def lucky_splits(table: pd.DataFrame, reported: float, n_test: int) -> plots.Plot:
+    """A figure of `Scoreboard.lucky_splits`, with a paper's accuracy on `n_test` rows marked."""
+    parts = {
+        "one split: mean and 95 % range": table[["mean", "low", "high"]],
+        "the best of 100 splits": table[["best of 100"]].set_axis(["mean"], axis=1),
+    }
+    numbers = pd.concat(parts)
+    numbers.loc[(next(iter(parts)), n_test), "reported"] = reported
+    return plots.lines({"accuracy, %": numbers}, "test rows")

@@ -39,6 +39,13 @@ def as_splits(data: pd.DataFrame, folds: pd.DataFrame) -> list[Split]:
     return [Split(data[~test], data[test], seed) for seed, test in enumerate(held_out)]
 
 
+def new_splits(data: pd.DataFrame, track: str) -> list[Split]:
+    """Folds for data other than the corpus, or none if some fold would have fewer than two classes to learn from."""
+    rows = track_rows(data, track)
+    splits = as_splits(rows, draw_folds(rows)) if len(rows) else []
+    return splits if all(split.train["fault"].nunique() >= 2 for split in splits) else []
+
+
 def folds_file(track: str) -> Path:
     return BENCHMARK / f"folds-{track}.csv"
 

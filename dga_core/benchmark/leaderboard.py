@@ -223,8 +223,7 @@ def _new_fold_trials(data: pd.DataFrame, track: str) -> list[Trial]:
     rows = frozen.track_rows(data, track)
     if (n_coarse := (data["fault"] != "N").sum() - len(rows)) > 0:
         warnings.warn(f"This track tells T1 from T2, so {n_coarse:,} rows labelled T12 are left out.", stacklevel=3)
-    splits = frozen.as_splits(rows, frozen.draw_folds(rows)) if len(rows) else []
-    if min((split.train["fault"].nunique() for split in splits), default=0) < 2:
+    if not (splits := frozen.new_splits(data, track)):
         raise InputError(
             f'On the track "{track}", the data needs two classes with two separate groups or more in each.'
         )

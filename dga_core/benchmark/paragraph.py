@@ -30,8 +30,7 @@ def _listed(items: Iterable[object]) -> str:
 
 def methods_paragraph(board: Scoreboard, fitted_here: bool) -> list[str]:
     """The paragraph, and then its references. It describes only the protocols that the reference method has."""
-    name, sources = board.reference, list(CORPUS_SOURCES)
-    tracks = [track for track in ("all", "faults") if board.has(name, track, "folds")]
+    name, tracks, sources = board.reference, board.tracks, list(CORPUS_SOURCES)
 
     def ran(*protocols: str) -> bool:
         return any(board.has(name, track, *protocols) for track in ("all", "faults"))

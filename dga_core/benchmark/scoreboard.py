@@ -10,9 +10,19 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from dga_core._utils.errors import InputError
 from dga_core.benchmark import outside
-from dga_core.benchmark.frozen import N_FOLDS
+from dga_core.benchmark.frozen import N_FOLDS, N_REPEATS, TRACKS, new_splits
 from dga_core.benchmark.leaderboard import Predictions, ProtocolResults, best_first, leaderboard, stored_tables
-from dga_core.benchmark.trials import DETECTION, ERROR_PERCENTS, TRAINING_PERCENTS, TYPING, Trial, all_trials
+from dga_core.benchmark.running import run_trials
+from dga_core.benchmark.trials import (
+    DETECTION,
+    ERROR_PERCENTS,
+    TRAINING_PERCENTS,
+    TYPING,
+    Trial,
+    all_trials,
+    cross_validation_trials,
+)
+from dga_core.methods import get_method
 from dga_core.rules import RULES
 from dga_core.vocabulary import in_order
 
@@ -41,9 +51,25 @@ class Scoreboard(Predictions):
         self.results = cache(self.results)  # type: ignore[method-assign]
 
     @classmethod
-    def stored(cls, corpus: pd.DataFrame, reference: str) -> "Scoreboard":
-        trials = all_trials(corpus)
+    def stored(cls, corpus: pd.DataFrame, ufpa: pd.DataFrame, reference: str) -> "Scoreboard":
+        """The benchmark itself, from the stored predictions."""
+        trials = all_trials(corpus, ufpa)
         return cls(trials, stored_tables(trials), reference)
+
+    @classmethod
+    def fitted(cls, data: pd.DataFrame, methods: Sequence[str]) -> "Scoreboard":
+        """The same cross-validation on other data, for each track that it allows. The first method is the reference."""
+        splits = {track: new_splits(data, track) for track in TRACKS}
+        complete = [track for track in TRACKS if len(splits[track]) == N_FOLDS * N_REPEATS]
+        if not complete or not methods:
+            raise InputError(f"The benchmark needs a method, and data with two classes in each of {N_FOLDS} folds.")
+        trials = [trial for track in complete for trial in cross_validation_trials(splits[track], track)]
+        return cls(trials, {name: run_trials(get_method(name), trials, name) for name in methods}, methods[0])
+
+    @property
+    def tracks(self) -> list[str]:
+        """The tracks on whose folds the reference was scored."""
+        return [track for track in TRACKS if self.has(self.reference, track, "folds")]
 
     def leaderboard(self, track: str) -> pd.DataFrame:
         return leaderboard(self.results(track), self.reference)
@@ -93,6 +119,10 @@ class Scoreboard(Predictions):
 
     def ufpa_curves(self) -> pd.DataFrame:
         return outside.detection_curves(self.results(DETECTION, "ufpa"))
+
+    def is_gated(self, track: str) -> bool:
+        """Whether the rules ran with their gates, as they do wherever some samples are normal."""
+        return track == "all" and any("N" in trial.classes for trial in self.trials if trial.track == track)
 
     def noise(self, track: str) -> pd.DataFrame:
         """The accuracy of each (method, measurement error in per cent)."""

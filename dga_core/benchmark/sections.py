@@ -12,11 +12,8 @@ from dga_core.benchmark.trials import DETECTION, TYPING
 from dga_core.plots import Plot
 from dga_core.rules import RULES
 
-_TRACKS = {"all": "Track “all”: normal and faulty samples.", "faults": "Track “faults”: faulty samples only."}
-_GATES = {
-    "all": " Rules are gated; compare with them on the track “faults”.",
-    "faults": " Rules run without their gates.",
-}
+_TRACKS = {"all": "Track “all”: every sample.", "faults": "Track “faults”: faulty samples only."}
+_GATED, _NOT_GATED = "Rules are gated; compare with them on the track “faults”.", "Rules run without their gates."
 _PER_TRACK = ("leaderboard", "per_class", "confusion", "unseen_sources", "noise", "learning_curve")
 NAMES = (
     *(f"{name}_{track}" for track in TRACKS for name in _PER_TRACK),
@@ -35,12 +32,17 @@ class Section:
     plot: Plot | None = None
 
 
+def track_note(board: Scoreboard, track: str, has_rules: bool = True) -> str:
+    """The end of a caption: which track it is, and how the rules ran."""
+    return f"{_TRACKS[track]} {_GATED if board.is_gated(track) else _NOT_GATED}" if has_rules else _TRACKS[track]
+
+
 def sections(board: Scoreboard) -> Iterator[Section]:
     """The results of the board's reference method beside the others, in the order of a paper."""
     for track in TRACKS:
         for section in _track_sections(board, track):
             has_rules = section.printed is not None and any(name in RULES for name in section.printed.index)
-            caption = f"{section.caption} {_TRACKS[track]}{_GATES[track] * has_rules}"
+            caption = f"{section.caption} {track_note(board, track, has_rules)}"
             yield replace(section, name=f"{section.name}_{track}", caption=caption)
     if board.has(board.reference, TYPING, "ufpa"):
         table = board.ufpa_typing()
@@ -55,7 +57,7 @@ def sections(board: Scoreboard) -> Iterator[Section]:
 
 
 def _track_sections(board: Scoreboard, track: str) -> Iterator[Section]:
-    name, gated = board.reference, track == "all"
+    name, gated = board.reference, board.is_gated(track)
     if board.has(name, track, "folds"):
         table = board.leaderboard(track)
         caption = f"Accuracy in % over {N_FOLDS} × {N_REPEATS} grouped folds. {_differences(name)}"

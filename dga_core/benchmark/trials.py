@@ -1,5 +1,6 @@
 """The benchmark's protocols, as trials. A trial is one fit, and the sets of rows that the fitted model predicts."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -69,19 +70,24 @@ def fold_trials(splits: list[Split], track: str) -> list[Trial]:
     return [trial_of(f"{track}-fold-{number:02d}", track, "folds", split) for number, split in enumerate(splits)]
 
 
-def track_trials(corpus: pd.DataFrame, track: str) -> list[Trial]:
-    """Every protocol of one track. Measurement error and the learning curve use the first repeat's five folds."""
-    splits = frozen_splits(corpus, track)
+def cross_validation_trials(splits: list[Split], track: str, conflicts: Sequence[pd.DataFrame] = ()) -> list[Trial]:
+    """The folds, measurement error and the learning curve. The last two use the first repeat's five folds."""
     trials = fold_trials(splits, track)
-    if track == "all":
-        for trial, conflicts in zip(trials, conflicting_samples()):
-            trial.tests["conflicts"] = conflicts
+    for trial, rows in zip(trials, conflicts):
+        trial.tests["conflicts"] = rows
     for number, split in enumerate(splits[:N_FOLDS]):
         for percent in ERROR_PERCENTS:
             trials[number].tests[f"error-{percent}"] = with_measurement_error(split.test, percent, split.seed)
         for percent in TRAINING_PERCENTS:
             smaller = fewer_groups(split, percent / 100)
             trials.append(trial_of(f"{track}-size-{percent}-fold-{number:02d}", track, f"size-{percent}", smaller))
+    return trials
+
+
+def track_trials(corpus: pd.DataFrame, track: str) -> list[Trial]:
+    """Every protocol of one track."""
+    conflicts = conflicting_samples() if track == "all" else []
+    trials = cross_validation_trials(frozen_splits(corpus, track), track, conflicts)
     rows = track_rows(corpus, track)
     for source, split in unseen_sources(corpus).items():
         train, test = (rows[rows["id"].isin(part["id"])] for part in (split.train, split.test))
@@ -100,14 +106,15 @@ def new_rows(table: pd.DataFrame, corpus: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(group=block.groupby(rows["group"]).transform("first"))
 
 
-def ufpa_trials(corpus: pd.DataFrame) -> list[Trial]:
+def ufpa_trials(corpus: pd.DataFrame, ufpa: pd.DataFrame) -> list[Trial]:
     """The outside test. Typing asks which fault a faulty sample has, and detection asks whether it has one."""
-    rows = new_rows(load_dataset("ufpa"), corpus)
+    rows = new_rows(ufpa, corpus)
     return [
         trial_of(TYPING, TYPING, "ufpa", Split(faults_only(corpus), faults_only(rows), 0)),
         trial_of(DETECTION, DETECTION, "ufpa", Split(corpus, rows, 0)),
     ]
 
 
-def all_trials(corpus: pd.DataFrame) -> list[Trial]:
-    return [trial for track in TRACKS for trial in track_trials(corpus, track)] + ufpa_trials(corpus)
+def all_trials(corpus: pd.DataFrame, ufpa: pd.DataFrame | None = None) -> list[Trial]:
+    outside = ufpa_trials(corpus, load_dataset("ufpa") if ufpa is None else ufpa)
+    return [trial for track in TRACKS for trial in track_trials(corpus, track)] + outside
