@@ -6,8 +6,9 @@ import nbformat
 import pytest
 import yaml
 
-from dga_core import __version__
+from dga_core import __version__, get_method
 from dga_core._utils.files import CHECKOUT
+from dga_core.methods import LEARNERS, PAPER_METHODS
 from dga_core.runs.notebooks import defaults, find_notebooks, quick_settings, solved_lessons
 
 
@@ -39,6 +40,21 @@ def test_stored_notebooks(path):
             assert "ipywidgets" in cell.source
     outputs = json.dumps([cell.get("outputs") for cell in nbformat.read(path, 4).cells])
     assert not re.search("SYNTHETIC DATA|QUICK RUN", outputs)
+
+
+@pytest.mark.parametrize("name", PAPER_METHODS)
+def test_a_notebooks_parameters_start_at_its_methods_defaults(name):
+    """A parameters cell must hold literal values, so it is the one place that repeats a default."""
+    (path,) = find_notebooks([LEARNERS[name].paper])
+    settings = get_method(name)[-1].get_params() | {"features": LEARNERS[name].features}
+    shared = {key: value for key, value in defaults(path).items() if key in settings}
+    assert shared == {key: settings[key] for key in shared}
+
+
+def test_only_one_module_uses_a_private_part_of_scikit_learn():
+    private = re.compile(r"^\s*(from|import) sklearn\b(.*[ .]_\w|.* import \([^)]*\s_\w)", re.MULTILINE)
+    sources = [*CHECKOUT.glob("dga_core/**/*.py"), *CHECKOUT.glob("tools/**/*.py")]
+    assert [path.name for path in sources if private.search(path.read_text("utf-8"))] == ["libsvm.py"]
 
 
 def test_tracked_results_are_small_and_hold_no_rows():
