@@ -124,7 +124,16 @@ class Plot:
             self.figure.suptitle(words, color="#B2182B", weight="bold")
 
     def image(self, kind: str = "png") -> bytes:
-        """The figure as the bytes of a "png", "svg" or "pdf" file. They hold no date, so a rerun gives the same."""
+        """The figure as a file. It holds no date, so a rerun gives the same bytes.
+
+        Parameters
+        ----------
+        kind : {"png", "svg", "pdf"}, default "png"
+
+        Returns
+        -------
+        bytes
+        """
         undated = {"png": {"Software": None}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[kind]
         buffer = io.BytesIO()
         with styled(self.look):
