@@ -94,8 +94,8 @@ def test_no_row_vanishes_and_each_says_why(read):
         'H2 "-3" is negative',
         'CH4 "oops" is not a number',
         'C2H2 "<0.5" is below detection, taken as 0',
-        "the cells of line 6 do not line up with the header",
-        "a row of totals or limits, not a sample",
+        "the cells of line 6 do not line up with the header: give it one cell for each column",
+        '"Total" marks a row of totals or limits, not a sample: if it is a sample, change that cell',
     ]
     np.testing.assert_array_equal(table["H2"], [np.nan, -3, 1, 1, np.nan, np.nan, np.nan])
 
@@ -210,7 +210,7 @@ def test_a_unit_that_cannot_be_converted_is_refused(read, text):
 
 def test_cells_that_only_look_like_readings(read):
     table = read(f"id,{HEADER},O2\na,1,1,1,1,560¹,-\nb,-,-,-,-,-,1\nIEEE limit,1,1,1,1,1,1\nc,1,1,1,1,1\n")
-    assert table["C2H2"].isna().tolist() == [True, True, True, False] and np.isnan(table["O2"][0])
+    assert table["C2H2"].isna().tolist() == [True] * 4 and np.isnan(table["O2"][0])
     assert "fewer cells" in table["reading_note"][3]
     assert read("H2;CH4;C2H6;C2H4;C2H2\n1,250;1;1;1;<0,5")["H2"][0] == 1.25
 

@@ -13,7 +13,8 @@ from dga_core.benchmark.running import KEY, WITH_PROBABILITIES, probability_colu
 from dga_core.benchmark.trials import Trial, all_trials
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation.fitting import checked_labels
-from dga_core.reader.cells import column_text, read_cells
+from dga_core.reader.cells import column_text
+from dga_core.reader.files import read_cells
 from dga_core.reader.names import fault_code
 from dga_core.vocabulary import GASES, MEANINGS
 

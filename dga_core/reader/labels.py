@@ -8,7 +8,7 @@ import pandas as pd
 
 from dga_core._utils.errors import InputError
 from dga_core.reader.cells import column_text
-from dga_core.reader.names import ALL_GASES, columns_for, fault_code, is_unit
+from dga_core.reader.names import ALL_GASES, DITTO, columns_for, fault_code, is_unit
 from dga_core.reader.samples import READING_NOTE
 from dga_core.vocabulary import MEANINGS
 
@@ -19,7 +19,6 @@ _COMPUTED = re.compile(
 )
 # Transformers, bays and phases also have names such as T1, S and N, and so these codes alone prove nothing.
 _EVERYDAY_CODES = r"[NST]|T\d+"
-_DITTO = r"[\"”〃]|ditto|同上"
 
 
 def known_text(column: pd.Series) -> pd.Series:
@@ -114,6 +113,6 @@ def transformer_names(column: pd.Series) -> pd.Series:
     """
     names = known_text(column).str.casefold().str.replace(r"\s+", " ", regex=True)
     is_written_out = ((names == names.shift()) & (names != "")).any()
-    continues = names.str.fullmatch(_DITTO) | (column_text(column).str.strip().eq("") & (not is_written_out))
+    continues = names.str.fullmatch(DITTO) | (column_text(column).str.strip().eq("") & (not is_written_out))
     names = names.mask(continues).ffill()
     return names.mask(names == "")

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from functools import lru_cache
 
 from dga_core.vocabulary import MEANINGS
 
@@ -55,6 +56,7 @@ _ROLE_WORDS = {
 }
 # What a user can choose with `--column`, besides the gases.
 ROLES = ("transformer", "site", "date", "age", "fluid", "compartment", "O2/N2", "id")
+DITTO = r"[\"”〃]|ditto|同上"  # A cell that repeats the one above it.
 
 _FAULT_WORDS = {
     "N": "nf nofault healthy normalageing normalaging 正常 正常状态 无故障",
@@ -79,6 +81,11 @@ _LATIN_TWINS = str.maketrans("сно", "cho")  # Formulas typed in Cyrillic.
 _UNIT = r"(?:ppmv?|ppb|[uμ]l\s*/?\s*l|ml\s*/\s*m3|мкл\s*/\s*л|ml\s*/\s*l|‰|%)"
 _PPM_PER = {"%": 1e4, r"‰|\bml\s*/\s*l\b": 1e3, "ppb": 1e-3}
 _FILLER = r"dissolved|gas|content|concentration|conc|value|in oil|vol|v/v|in|含量|浓度|об"
+_ABOUT_UNITS = (
+    r"all|the|of|are|is|in|by|as|note|units?|uom|measure(?:ment|d)?s?|values?|results?|readings?|dissolved|gas(?:es)?|dga"
+    r"|oil|analysis|contents?|concentrations?|given|expressed|reported|vol(?:ume)?|v/v|einheit(?:en)?|alle|werte|angaben"
+    r"|unidad(?:es|e)?|unites?|valores|valeurs|en|em|单位|气体|含量|浓度|единиц[аы]|измерения"
+)
 
 
 def _plain(text: str) -> str:
@@ -112,6 +119,7 @@ def fault_code(label: str) -> str:
     )
 
 
+@lru_cache(maxsize=10_000)
 def gas_named(header: str) -> str | None:
     """The gas that a column header names, by formula, in words or both. A ratio or a rate names none.
 
@@ -148,6 +156,21 @@ def closing_unit(text: str) -> str:
 
 def is_unit(text: str) -> bool:
     return re.fullmatch(rf"\W*(?:(?:{_FILLER})\W*)?{_UNIT}\W*(?:(?:{_FILLER})\W*)?", _plain(text)) is not None
+
+
+def is_measure(text: str) -> bool:
+    """Whether the text is a unit of concentration, even one that cannot be converted, such as mg/kg."""
+    return is_unit(text) or re.fullmatch(r"\W*[mnμu]?(?:g|l|mol)\s*/\s*[kmd]?(?:g|l|m3)\W*", _plain(text)) is not None
+
+
+def stated_unit(text: str) -> str:
+    """The unit that a line of a title or a footnote gives for all the gases, or "".
+
+    >>> [stated_unit(text) for text in ("Unit: %", "All values in ppb", "Unit: T1", "Moisture (%)", "Load: 95 %")]
+    ['%', 'ppb', '', '', '']
+    """
+    unit, n_words = re.subn(rf"(?<![a-zа-я])(?:{_ABOUT_UNITS})(?![a-zа-я])|[:=()\[\],.*]", " ", _plain(text))
+    return unit.strip() if n_words and is_measure(unit.strip()) else ""
 
 
 def role_named(name: str) -> str | None:

@@ -13,13 +13,13 @@ from dga_core._utils.notes import Notes
 from dga_core.gases import gas_columns
 from dga_core.reader.cells import column_text
 from dga_core.reader.dates import read_dates
-from dga_core.reader.names import ROLES, columns_for, gas_named, is_unit, ppm_per_unit, role_named
+from dga_core.reader.names import DITTO, ROLES, columns_for, gas_named, is_measure, ppm_per_unit, role_named
 from dga_core.reader.numbers import MAX_PPM, Readings, as_typed
 from dga_core.reader.samples import READING_NOTE, detection_limit_header
 from dga_core.vocabulary import GASES
 
 MAX_AGE_YEARS = 120
-_NOT_GIVEN = r"[-–—?\"〃]*|n/?a|nan|none|null|unknown|ditto|同上"
+_NOT_GIVEN = rf"[-–—?]*|n/?a|nan|none|null|unknown|{DITTO}"
 _MINERAL = r"mineral|minérale?|naphthen|paraffin|矿物|минерал"
 _OTHER_FLUID = (
     r"(?:^|[^a-z])[eé]ster|fr\s?-?3|midel|envirotemp|biotemp|v[eé]g[eé]ta|soy|rapeseed|sili[ck]on|pdms|askarel"
@@ -143,6 +143,8 @@ class _Finder:
         """Each row's position among the column's distinct cells, and those as text: "" if they say "unknown"."""
         position, distinct = pd.factorize(self.table[header], use_na_sentinel=False)
         text = column_text(pd.Series(np.asarray(distinct, dtype=object))).str.strip()
+        if (repeats := text.str.fullmatch(DITTO, case=False).to_numpy()[position]).any():
+            position = position[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(position))))]
         return position, text.mask(text.str.fullmatch(_NOT_GIVEN, case=False), "")
 
     def is_given(self, header: Any) -> np.ndarray:
@@ -183,12 +185,12 @@ def _five_gases(table: pd.DataFrame, notes: Notes) -> tuple[dict[str, np.ndarray
     return ppm, usable
 
 
-def _numbers(column: pd.Series) -> np.ndarray:
+def _numbers(column: pd.Series, per_cent: float = np.nan) -> np.ndarray:
     """A column as floats, with NaN for a cell that is not a number of 0 or more."""
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         values = as_typed(column).to_numpy(dtype=float, na_value=np.nan)
     else:
-        values = Readings(column).numbers()
+        values = Readings(column).numbers(per_cent)
     return np.where((values >= 0) & np.isfinite(values), values, np.nan)
 
 
@@ -208,7 +210,8 @@ def _oxygen_ratio(finder: _Finder, notes: Notes) -> np.ndarray:
     if oxygen_header and nitrogen_header and "O2/N2" not in finder.chosen:
         ratio, headers = oxygen / np.where(nitrogen > 0, nitrogen, np.nan), [oxygen_header, nitrogen_header]
     for header in finder.find("O2/N2")[:1]:
-        stated = _numbers(finder.table[header]) / (100 if "%" in str(header) else 1)
+        scale = 100 if "%" in str(header) else 1
+        stated = _numbers(finder.table[header], per_cent=scale / 100) / scale
         ratio, headers = np.where(np.isnan(ratio), stated, ratio), [*headers, header]
         notes.add(np.isnan(ratio) & finder.is_given(header), "O2/N2 is not a number, and is taken as unknown")
     finder.take("O2/N2", headers)
@@ -240,7 +243,7 @@ def _transformers(finder: _Finder) -> tuple[np.ndarray, list[str]]:
     if "transformer" not in finder.chosen:
         # "Group" is a transformer only in labelled data, and "Unit" only if it holds no unit of measurement.
         headers = [header for header in headers if str(header).strip().lower() != "group"]
-        headers += [name for name in finder.find("units") if not any(map(_is_measure, finder.cells(name)[1][:100]))]
+        headers += [name for name in finder.find("units") if not any(map(is_measure, finder.cells(name)[1][:100]))]
     if not (headers := [header for header in headers if finder.is_given(header).any()]):
         return np.full(len(finder.table), -1), []
     headers = [header for header in headers if not _counts_rows(finder, header)] or headers[:1]
@@ -266,10 +269,6 @@ def _counts_rows(finder: _Finder, header: Any) -> bool:
     """Whether a column such as "Serial No" holds 1, 2, 3 and so on, with no number twice."""
     position, text = finder.cells(header)
     return len(text) == len(position) and text.str.fullmatch(r"\d+").all() and text.astype(float).max() <= len(text)
-
-
-def _is_measure(cell: str) -> bool:
-    return is_unit(cell) or re.fullmatch(r"(?i)[mµμu]?[glm]\w?\s*/\s*k?[glm]\w?", cell) is not None
 
 
 def _dates(finder: _Finder, transformer: np.ndarray, order: str | None, notes: Notes, usable: np.ndarray) -> np.ndarray:

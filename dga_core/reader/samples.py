@@ -1,7 +1,7 @@
 """The one reader of lab files."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -9,17 +9,24 @@ import numpy as np
 import pandas as pd
 
 from dga_core._utils.errors import InputError
-from dga_core.reader.cells import HEADER_SEARCH_ROWS, Cells, column_text, read_cells, table_cells
-from dga_core.reader.layout import check_units_column, gas_positions, one_column, units_and_samples
+from dga_core._utils.notes import Notes
+from dga_core.reader.cells import Cells, column_text, table_cells
+from dga_core.reader.files import read_cells
+from dga_core.reader.layout import (
+    check_no_samples_above,
+    check_units_column,
+    gas_positions,
+    is_first_sample,
+    one_column,
+    units_and_samples,
+    why_no_gases,
+)
 from dga_core.reader.names import ALL_GASES, ROLES, ppm_per_unit, role_named
-from dga_core.reader.numbers import Readings, decimal_mark
+from dga_core.reader.numbers import PerCent, Readings, decimal_mark
+from dga_core.reader.rows import shifted_rows, summary_rows
 from dga_core.vocabulary import GASES
 
 READING_NOTE = "reading_note"
-_SUMMARY = (
-    r"\s*(?:totals?|sum|summe|average|mean|median|min(?:imum)?|max(?:imum)?|(?:.*\s)?limits?"
-    r"|注意值|合计|总计|平均值?|итого)\s*:?\s*"
-)
 
 
 def read_samples(
@@ -73,7 +80,13 @@ def read_samples(
         if isinstance(path, pd.DataFrame):
             cells = table_cells(path)
         else:
-            cells = read_cells(Path(path), encoding, sheet, lambda row: len({*gas_positions(row, chosen)} & {*GASES}))
+            cells = read_cells(
+                Path(path),
+                encoding,
+                sheet,
+                lambda row: len({*gas_positions(row, chosen)} & {*GASES}),
+                lambda row: is_first_sample(row, chosen),
+            )
         samples = _samples(cells, chosen, roles, decimal)
     except InputError as error:
         raise InputError(f"{'The table' if isinstance(path, pd.DataFrame) else path}: {error}") from None
@@ -86,33 +99,22 @@ def detection_limit_header(gas: str) -> str:
     return f"{gas} detection limit"
 
 
-def joined_notes(notes: Iterable[np.ndarray], n_rows: int) -> np.ndarray:
-    """Each row's non-empty notes, with semicolons between."""
-    joined = np.full(n_rows, "", dtype=object)
-    for note in notes:
-        rows = np.flatnonzero(note != "")
-        joined[rows] = np.where(joined[rows] == "", note[rows], joined[rows] + "; " + note[rows])
-    return joined
-
-
 def _samples(cells: Cells, chosen: dict[str, str], roles: dict[str, str], decimal: str | None) -> pd.DataFrame:
     found = gas_positions(cells.header, chosen)
     if absent := [gas for gas in dict.fromkeys([*GASES, *chosen]) if gas not in found]:
-        seen = ", ".join(repr(header[:30]) for header in cells.header[:15]) or "nothing"
-        raise InputError(
-            f"no column for {', '.join(absent)} in the first {HEADER_SEARCH_ROWS} rows; the likeliest header "
-            f"has {seen}. Name it with --column {absent[0]}=HEADER, or give --encoding if the text is garbled."
-        )
+        raise InputError(why_no_gases(cells, absent, chosen))
+    check_no_samples_above(cells, chosen)
     units, body = units_and_samples(cells, found, chosen)
     check_units_column(cells, body)
     if body.empty:
         raise InputError("it has a header but no samples.")
     position = {gas: one_column(gas, found[gas], cells.header, units) for gas in ALL_GASES if gas in found}
-    readings = {gas: Readings(body[i]) for gas, i in position.items()}
+    readings = {gas: Readings(_as_shown(cells, body[i])) for gas, i in position.items()}
     by_header = {cells.header[position[gas]]: column for gas, column in readings.items()}
     mark = decimal or decimal_mark(by_header, cells.separator, cells.place)
 
-    gases = _gases(cells, body, readings, mark, {gas: units[i] for gas, i in position.items()})
+    refusals = [check(cells, body, position.values()) for check in (summary_rows, shifted_rows)]
+    gases = _gases(body, readings, mark, {gas: units[i] for gas, i in position.items()}, refusals)
     table: dict[str, Any] = {}
     name_of = {"": ""}  # A column's name in the table, by its header and by its position.
     for i in body.columns.difference(list(position.values())):
@@ -133,25 +135,34 @@ def _samples(cells: Cells, chosen: dict[str, str], roles: dict[str, str], decima
     return samples
 
 
+def _as_shown(cells: Cells, column: pd.Series) -> pd.Series:
+    """A workbook stores 39.4 % as 0.394, which must not pass for ppm."""
+    rows = column.index.isin(cells.per_cent.get(column.name, ()))
+    if not rows.any():
+        return column
+    return column.mask(rows, column[rows].map(lambda share: PerCent(100 * share)))
+
+
 def _gases(
-    cells: Cells, body: pd.DataFrame, readings: dict[str, Readings], mark: str | None, units: dict[str, str]
-) -> dict[str, np.ndarray]:
-    """Each gas in ppm, and the reading note."""
-    misshapen, short = (body.index.isin([] if lines is None else lines) for lines in (cells.misshapen, cells.short))
-    summary = column_text(body[0]).str.fullmatch(_SUMMARY, case=False).to_numpy()
-    unmeasured = np.all([readings[gas].dash for gas in GASES], axis=0)
-    table, limits, notes = {}, {}, []
+    body: pd.DataFrame, readings: dict[str, Readings], mark: str | None, units: dict[str, str], refusals: list[Notes]
+) -> dict[str, Any]:
+    """Each gas in ppm, and the reading note. A row in any of `refusals` gets the first such note and no gases."""
+    unmeasured = Notes(len(body))
+    all_dashes = np.all([readings[gas].dash for gas in GASES], axis=0)
+    unmeasured.add(all_dashes, "all five gases are dashes, so none was measured")
+    notes, refused = Notes(len(body)), np.zeros(len(body), dtype=bool)
+    for refusal in (unmeasured, *refusals):
+        position, texts = pd.factorize(refusal.joined())
+        notes.choose(np.where(refused, -1, position), list(texts))
+        refused |= np.asarray(texts != "")[position]
+
+    table, limits = {}, {}
     for gas, column in readings.items():
-        ppm, note = column.read(gas, mark, ppm_per_unit(units[gas]))
+        ppm, position, texts = column.read(gas, mark, ppm_per_unit(units[gas]))
         # Laboratories often skip the other gases, and leave a blank or a dash. No answer rests on them.
-        skipped = (gas not in GASES) & (column.dash | (note == f"{gas} is missing"))
-        table[gas] = np.where(misshapen | summary | unmeasured | skipped, np.nan, ppm)
+        skipped = refused | ((gas not in GASES) & (column.dash | column.missing[column.cell_of_row]))
+        table[gas] = np.where(skipped, np.nan, ppm)
         if not np.isnan(limit := column.detection_limits(mark, ppm_per_unit(units[gas]))).all():
             limits[detection_limit_header(gas)] = limit
-        notes.append(np.where(skipped, "", note))
-    notes.append(np.where(short, np.array("the line has fewer cells than the header", dtype=object), ""))
-    said = joined_notes(notes, len(body))
-    said[misshapen] = [f"the cells of line {line} do not line up with the header" for line in body.index[misshapen]]
-    said[summary] = "a row of totals or limits, not a sample"
-    said[unmeasured] = "all five gases are dashes, so none was measured"
-    return table | limits | {READING_NOTE: said}
+        notes.choose(np.where(skipped, -1, position), texts)
+    return table | limits | {READING_NOTE: notes.joined()}

@@ -1,0 +1,119 @@
+"""Rows that look like samples but must not be diagnosed: shifted cells, and totals or limits."""
+
+import re
+from collections.abc import Collection
+
+import numpy as np
+import pandas as pd
+
+from dga_core._utils.notes import Notes
+from dga_core.reader.cells import Cells, column_text
+from dga_core.reader.names import columns_for
+from dga_core.reader.numbers import is_reading
+
+_STANDARD = r"(?:ieee|iec|c57\S*|\d\S*|table|condition|status|level|upper|lower|alarm|alert|warning|caution|action"
+_STANDARD += r"|typical|normal|acceptable|allowable|permissible|recommended|reference|detection|reporting|standard"
+_STANDARD += r"|gas|dga|spec\w*|max\w*|min\w*|high|low|lab\w*|company|our|percentile|ppm|attention|guide\w*|\w\w\w?)"
+_SUMMARY = (
+    r"(?:grand |sub-?)?totals?|sum|summe|average|avg|mean|median|minimum|maximum|std\.? ?dev|standard deviation"
+    rf"|(?:{_STANDARD}\W+)*(?:limits?|thresholds?)(?: values?)?(?:\W+{_STANDARD})*"
+    r"|mittelwert|grenzwerte?|moyenne|promedio|média|l[ií]mites?|注意值|限值|合计|总计|平均值?|итого|среднее"
+)
+_NAME_OR_SUMMARY = "max|min"
+_REMARKS = r"comment|remark|note|observa|obs\b|bemerk|kommentar|coment|备注|примеч"
+
+
+def shifted_rows(cells: Cells, body: pd.DataFrame, gases: Collection[int]) -> Notes:
+    """A note on each line of a text file whose cells may not be under their headers. `gases` are positions."""
+    notes = Notes(len(body))
+    if cells.lengths is None:
+        return notes
+    lengths = cells.lengths[body.index].to_numpy()
+    misshapen = body.index.isin(cells.misshapen)
+    split = ~misshapen & (cells.separator == ",") & _split_at_thousands(cells.header, body, lengths, gases)
+    short = ~misshapen & ~split & _lost_a_cell(cells.header, body, lengths, gases, misshapen | split)
+    for rows, words in (
+        (misshapen, "the cells of line {} do not line up with the header: give it one cell for each column"),
+        (
+            split,
+            "the cells of line {} may be shifted by a comma in a number, as in 1,820: remove that comma or, if there "
+            "is none, save the file as .xlsx",
+        ),
+        (short, "line {} has fewer cells than the header, so they may be shifted: keep a separator for every column"),
+    ):
+        notes.choose(np.where(rows, rows.cumsum() - 1, -1), [words.format(line) for line in body.index[rows]])
+    return notes
+
+
+def _lost_a_cell(
+    header: list[str], body: pd.DataFrame, lengths: np.ndarray, gases: Collection[int], shifted: np.ndarray
+) -> np.ndarray:
+    """Some programs leave off the empty cells at the end of a line, so a short line is not always wrong.
+
+    It is wrong if it has no number in the last column in which the file's usual lines have one.
+    """
+    is_short = lengths < len(header)
+    if not is_short.any() or shifted.all():
+        return np.zeros(len(body), dtype=bool)
+    counts = np.bincount(lengths[~shifted])
+    usual = np.flatnonzero(counts == counts.max())[-1]
+    for i in body.columns[body.columns < usual][::-1]:
+        number, filled = is_reading(body[i]), (body[i].str.strip() != "").to_numpy()
+        if i in gases or 2 * number[~shifted].sum() > filled[~shifted].sum():
+            return is_short & ~number & ((lengths < usual) | (filled & (i > min(gases)) & (lengths == i + 1)))
+    return np.zeros(len(body), dtype=bool)
+
+
+def _split_at_thousands(
+    header: list[str], body: pd.DataFrame, lengths: np.ndarray, gases: Collection[int]
+) -> np.ndarray:
+    """An unquoted 1,820 makes no line too long if the line leaves off an empty last column.
+
+    Such a line shows two signs: a short number before one of three digits, and a number in a last column that
+    otherwise holds text or nothing.
+    """
+    split = np.zeros(len(body), dtype=bool)
+    for last in body.columns[body.columns > max(gases)]:
+        if not (lengths == last + 1).any() or any(columns_for(role, [header[last]]) for role in ("age", "O2/N2", "id")):
+            continue
+        number = is_reading(body[last])
+        rows = np.flatnonzero(number & (lengths == last + 1))
+        n_words_or_absent = (~number & ((body[last] != "").to_numpy() | (lengths <= last))).sum()
+        is_remark = re.search(_REMARKS, header[last], re.IGNORECASE)
+        if not (is_remark or number.sum() <= max(n_words_or_absent, len(body) > 1)):
+            continue
+        pair = np.zeros(len(rows), dtype=bool)
+        for i in (i for i in body.columns if i <= max(gases) and i + 1 in body):
+            before, after = body[i].iloc[rows], body[i + 1].iloc[rows]
+            pair |= (before.str.fullmatch(r"[1-9]\d{0,2}") & after.str.fullmatch(r"\d{3}(?:\.\d+)?\s*")).to_numpy()
+        if is_remark or pair.sum() == number.sum():  # One number without such a pair shows that numbers belong here.
+            split[rows[pair]] = True
+    return split
+
+
+def summary_rows(cells: Cells, body: pd.DataFrame, gases: Collection[int]) -> Notes:
+    """A note on each row that is labelled as a total, an average or a limit. A row with a date is a sample."""
+    texts = {i: column_text(body[i]) for i in body if i not in gases and body[i].dtype in (object, "str")}
+    headers = {role: columns_for(role, cells.header) for role in ("date", "site", "transformer")}
+    undated, unnamed = np.ones(len(body), dtype=bool), np.ones(len(body), dtype=bool)
+    for i in (i for i in body if cells.header[i] in headers["date"]):
+        undated &= ~column_text(body[i]).str.contains("[0-9]").to_numpy()
+    label = np.full(len(body), "", dtype=object)
+    sure, doubtful = np.zeros((2, len(body)), dtype=bool)
+    for i, text in texts.items() if undated.any() else ():
+        position, distinct = pd.factorize(text)
+        words = pd.Series(distinct).str.lower().str.strip(" :.()*")
+        is_summary, is_either = (words.str.fullmatch(one).to_numpy()[position] for one in (_SUMMARY, _NAME_OR_SUMMARY))
+        # To the right of the gases, "Average" is a remark on the sample, unless the row says nothing else.
+        found = undated & (is_summary | is_either) & ((i < min(gases)) | (unnamed & (min(texts) < min(gases))))
+        may_be_a_name = is_either & (cells.header[i] in headers["site"] + headers["transformer"] or ~unnamed)
+        sure, doubtful = sure | (found & ~may_be_a_name), doubtful | (found & may_be_a_name)
+        label[found] = text[found].str.strip()
+        unnamed &= (words == "").to_numpy()[position]
+    # A station or a person may be called Max. It is a summary only at the end, or next to another summary.
+    either = np.r_[False, sure | doubtful, True]
+    position, distinct = pd.factorize(np.where(sure | (doubtful & (either[:-2] | either[2:])), label, None))
+    notes = Notes(len(body))
+    words = "marks a row of totals or limits, not a sample: if it is a sample, change that cell"
+    notes.choose(position, [f'"{text}" {words}' for text in distinct])
+    return notes
