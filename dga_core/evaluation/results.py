@@ -285,7 +285,7 @@ def evaluate_several(experiments: list[tuple[Mapping[Any, Any], list[Split]]]) -
     all_results = [Results(splits) for _, splits in experiments]
     # Sweeps cross at the default, so methods that are equal in every way share their fits.
     identities = [{name: _identity(method) for name, method in methods.items()} for methods, _ in experiments]
-    tasks = {}
+    tasks: dict[tuple[int, Any, int], tuple[Any, ...]] = {}
     for number, (methods, splits) in enumerate(experiments):
         for repeat, split in enumerate(splits):
             rows = (split.train, split.seed, fitting.gases_of(split.test), all_results[number].classes)
