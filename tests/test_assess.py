@@ -9,8 +9,10 @@ from click.testing import CliRunner
 from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.colors import to_hex
-from sklearn.metrics import classification_report
+from sklearn.linear_model import RidgeClassifier
+from sklearn.metrics import classification_report, roc_auc_score
 from sklearn.naive_bayes import GaussianNB
+from sklearn.pipeline import make_pipeline
 
 from dga_core import GASES, assess
 from dga_core._utils.errors import InputError
@@ -20,6 +22,7 @@ from dga_core.benchmark.scoreboard import Scoreboard
 from dga_core.benchmark.store import stored_predictions
 from dga_core.benchmark.trials import all_trials
 from dga_core.cli import main
+from dga_core.features import GasFeatures
 from dga_core.methods import get_method
 from dga_core.plots.style import HIGHLIGHT
 
@@ -88,11 +91,39 @@ def test_the_files(found):
         assert (HIGHLIGHT in colours) != key.startswith("confusion")
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_latex_compiles(found):
+def pdflatex(folder):
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex")
     command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-draftmode", "results.tex"]
-    run = subprocess.run(command, cwd=found.folder, capture_output=True, text=True, errors="replace")
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
     assert run.returncode == 0, run.stdout[-1000:]
+    return run.stdout
+
+
+def test_the_latex_compiles_and_fits_the_page(found):
+    assert "Overfull" not in pdflatex(found.folder)
+
+
+def test_any_latin_or_greek_letter_compiles_and_the_usual_ones_print_as_themselves(tmp_path):
+    letters = " ".join(map(chr, [*range(0xA1, 0x180), *range(0x391, 0x3CA)]))
+    document = latex.document([[latex.escape(letters)]], letters)
+    (tmp_path / "results.tex").write_text(document, "utf-8")
+    pdflatex(tmp_path)
+    assert not any(f"U+{ord(letter):04X}" in document for letter in "łšğΩΔ")
+
+
+def test_a_method_with_decision_values_gets_a_detection_curve_also_from_its_file(trials):
+    trial, ridge = trials[-1], make_pipeline(GasFeatures("log"), RidgeClassifier())
+    table = run_trials(ridge, [trial], "")
+    rows = trial.tests["ufpa"]
+    values = pd.DataFrame(ridge.fit(trial.train, trial.train["fault"]).decision_function(rows), columns=ridge.classes_)
+    area = 100 * roc_auc_score(rows["fault"] != "N", values.drop(columns="N").max(axis=1) - values["N"])
+    for predictions in (table, exchange.read_predictions(table, [trial])):
+        board = Scoreboard([trial], {"ridge": predictions}, "ridge")
+        assert board.ufpa_detection().loc["ridge", "roc_area"] == pytest.approx(area)
+        assert board.ufpa_curves()["ridge"].mean() == pytest.approx(area, abs=1)
+    with pytest.raises(InputError, match="fault_score must be a number"):
+        exchange.read_predictions(table.assign(fault_score=table["fault_score"][1:]), [trial])
 
 
 @given(st.text(st.sampled_from("\\{}$&#^_%~[*a \n"), max_size=12))

@@ -9,8 +9,8 @@ import pandas as pd
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.folder import locked
-from dga_core.benchmark.running import KEY, WITH_PROBABILITIES, probability_columns
-from dga_core.benchmark.trials import Trial, all_trials
+from dga_core.benchmark.running import FAULT_SCORE, KEY, WITH_PROBABILITIES, probability_columns
+from dga_core.benchmark.trials import DETECTION, Trial, all_trials
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation.fitting import checked_labels
 from dga_core.reader.cells import column_text
@@ -103,7 +103,7 @@ def read_predictions(source: str | Path | pd.DataFrame, trials: list[Trial]) -> 
 
 def _as_text(table: pd.DataFrame) -> pd.DataFrame:
     table = table.rename(columns=_column_name)
-    used = [name for name in table if name in _NEEDED or name in probability_columns(MEANINGS)]
+    used = [name for name in table if name in (*_NEEDED, FAULT_SCORE, *probability_columns(MEANINGS))]
     if unclear := [name for name in dict.fromkeys([*_NEEDED, *used]) if used.count(name) != 1]:
         raise InputError(
             f"there must be exactly one column named each of {', '.join(unclear)}. "
@@ -141,17 +141,34 @@ def _in_trial_order(table: pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
     for (track, protocol), part in table.groupby(["track", "protocol"], sort=False):
         names, where = classes[part["trial"].iloc[0]], f'on the track "{track}", the method'
         checked = part[KEY].assign(predicted=checked_labels(part["predicted"].map(codes), len(part), names, where))
+        if track == DETECTION and FAULT_SCORE in part:
+            checked = checked.join(_fault_score(part))
         parts.append(checked.join(_probabilities(part, checked, names)) if protocol in WITH_PROBABILITIES else checked)
     return pd.concat(parts).sort_index().reset_index(drop=True)
 
 
-def _probabilities(part: pd.DataFrame, checked: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
-    """A column for each class, or none if the file gives no probabilities for these rows."""
-    text = part.reindex(columns=probability_columns(classes)).astype("str").fillna("")
+def _numbers(part: pd.DataFrame, columns: list[str], for_blank: str) -> pd.DataFrame:
+    """These columns as numbers, with NaN for other text; or no column, if all of their cells are blank."""
+    text = part.reindex(columns=columns).astype("str").fillna("")
     blank = text.apply(lambda column: column.str.fullmatch("|nan", case=False))
     if blank.all(axis=None):
         return text[[]]
-    p = text.mask(blank, "0").apply(lambda column: pd.to_numeric(column.str.replace(",", "."), errors="coerce"))
+    return text.mask(blank, for_blank).apply(lambda cells: pd.to_numeric(cells.str.replace(",", "."), errors="coerce"))
+
+
+def _fault_score(part: pd.DataFrame) -> pd.DataFrame:
+    score = _numbers(part, [FAULT_SCORE], for_blank="")
+    if len(wrong := part[score.isna().any(axis=1)]):
+        raise InputError(
+            f"{FAULT_SCORE} must be a number in every row of {DETECTION}, but is not in {_example(wrong)}."
+        )
+    return score
+
+
+def _probabilities(part: pd.DataFrame, checked: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    """A column for each class, or none if the file gives no probabilities for these rows."""
+    if (p := _numbers(part, probability_columns(classes), for_blank="0")).empty:
+        return p
     if len(wrong := part[~((p >= 0).all(axis=1) & ((p.sum(axis=1) - 1).abs() <= _ROUNDING + 1e-9))]):
         raise InputError(f"{', '.join(p)} must be probabilities that add up to 1, but are not in {_example(wrong)}.")
     # Programs sort the classes alphabetically, so columns are easily given the wrong names.

@@ -15,7 +15,10 @@ _SPECIAL = {letter: "\\" + letter for letter in "&%$#_{}"} | {
 }  # fmt: skip
 _GREEK = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau phi chi psi omega"
 _SPECIAL |= {letter: f"$\\{name}$" for letter, name in zip("αβγδεζηθικλμνξπρστφχψω", _GREEK.split())}
-_UNKNOWN_TO_PDFLATEX = re.compile(r"[^\s -~À-ÏÑ-Ýß-ïñ-ý–—‘’“”]")
+_GREEK_CAPITALS = "Gamma Delta Theta Lambda Xi Pi Sigma Phi Psi Omega"
+_SPECIAL |= {letter: f"$\\{name}$" for letter, name in zip("ΓΔΘΛΞΠΣΦΨΩ", _GREEK_CAPITALS.split())}
+_UNKNOWN_TO_PDFLATEX = re.compile(r"[^\s -~À-ÏÑ-Ýß-ïñ-ýĀ-ăĆ-ďĒ-ėĚ-ĥİıŁ-ňŌ-ťŨ-űŴ-ž–—‘’“”]")
+_LONGEST_ON_ONE_LINE = 20  # With a longer name on one line, the widest table would not fit the page.
 _HEADINGS = {
     "macro_f1": "Macro-F1", "f1": "F1", "p_value": "$p$", "roc_area": "ROC area", "log_loss": "Log loss",
 }  # fmt: skip
@@ -63,10 +66,18 @@ def _heading(name: Any) -> str:
     return _HEADINGS.get(name) or escape(words.capitalize() if re.fullmatch("[a-z ]+", words) else words)
 
 
+def _row_name(name: Any, bold: bool) -> str:
+    text = rf"\textbf{{{escape(name)}}}" if bold else escape(name)
+    if len(str(name)) <= _LONGEST_ON_ONE_LINE:
+        return text
+    breakable = text.replace(r"\_", r"\_\allowbreak{}")
+    return rf"\parbox[t]{{10em}}{{\raggedright {breakable}\strut}}"
+
+
 def table(numbers: pd.DataFrame, caption: str, label: str, bold: str | None = None) -> str:
     """A floating table, with the row named `bold` in bold type. A wide one spans both columns of a page."""
     columns = _cells(numbers)
-    names = [rf"\textbf{{{escape(name)}}}" if name == bold else escape(name) for name in numbers.index]
+    names = [_row_name(name, name == bold) for name in numbers.index]
     header, *rows = (
         " & ".join(row) + r" \\" for row in [[_heading(numbers.index.name), *columns], *zip(names, *columns.values())]
     )

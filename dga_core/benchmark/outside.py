@@ -10,7 +10,7 @@ from scipy.stats import rankdata
 from sklearn.metrics import roc_curve
 
 from dga_core.benchmark.leaderboard import Predictions, ProtocolResults, best_first, labelled_table
-from dga_core.benchmark.running import check_classifier, run_trials
+from dga_core.benchmark.running import FAULT_SCORE, check_classifier, run_trials
 from dga_core.benchmark.trials import new_rows, trial_of
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation.splits import Split, faults_only
@@ -124,8 +124,10 @@ def threshold_alarms(rows: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def _fault_scores(results: ProtocolResults) -> dict[str, np.ndarray]:
+    """For each method that has a score: one minus its probability of N, or else a score of its own."""
+    own = {name: parts[0][FAULT_SCORE].to_numpy() for name, parts in results.tables.items() if FAULT_SCORE in parts[0]}
     normal = results.classes.index("N")
-    return {name: 1 - results.probabilities(name)[0][:, normal] for name in results.with_probabilities()}
+    return own | {name: 1 - results.probabilities(name)[0][:, normal] for name in results.with_probabilities()}
 
 
 def roc_area_by_row(faulty: np.ndarray, score: np.ndarray) -> np.ndarray:
@@ -144,7 +146,7 @@ def roc_area_by_row(faulty: np.ndarray, score: np.ndarray) -> np.ndarray:
 def detection_table(results: ProtocolResults, names: Sequence[str]) -> pd.DataFrame:
     """False alarms and faults found, in per cent, for the named methods, the gates and the IEEE levels.
 
-    A method raises an alarm unless it answers N. `roc_area` covers every threshold on its probability of N.
+    A method raises an alarm unless it answers N. `roc_area` covers every threshold on its score.
     """
     faulty = results.truth[0] != "N"
     alarms = {name: results.predicted[name][0] != "N" for name in names} | threshold_alarms(results.rows)
@@ -163,7 +165,7 @@ def detection_table(results: ProtocolResults, names: Sequence[str]) -> pd.DataFr
 
 
 def detection_curves(results: ProtocolResults) -> pd.DataFrame:
-    """The faults found at each rate of false alarms (the index), for each method that gives probabilities."""
+    """The faults found at each rate of false alarms (the index), for each method that has a score."""
     curves = {}
     for name, score in _fault_scores(results).items():
         false_alarms, found, _ = roc_curve(results.truth[0] != "N", score)

@@ -13,7 +13,7 @@ from sklearn.base import clone, is_clusterer, is_regressor
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import write_whole
 from dga_core._utils.parallel import parallel_stream
-from dga_core.benchmark.trials import Trial
+from dga_core.benchmark.trials import DETECTION, Trial
 from dga_core.evaluation import fitting
 from dga_core.evaluation.fingerprint import code_key, digest, settings_key
 from dga_core.models.rule import Rule
@@ -21,6 +21,7 @@ from dga_core.models.rule import Rule
 KEY = ["trial", "protocol", "id"]  # These three name a prediction.
 TIMES = ["fit_cpu_s", "predict_cpu_s"]
 WITH_PROBABILITIES = ("folds", "unseen", "ufpa")  # The other protocols keep labels only, which keeps the files small.
+FAULT_SCORE = "fault_score"  # For a method without probabilities: higher means more likely to be faulty.
 DECIMALS = 4
 
 
@@ -42,6 +43,17 @@ def _for_trial(estimator: Any, trial: Trial) -> Any:
     return estimator
 
 
+def _margin_over_normal(model: Any, rows: pd.DataFrame) -> np.ndarray | None:
+    """The best fault's decision value minus that of N, if the model gives a value for each of its classes."""
+    normal = np.ravel(getattr(model, "classes_", ())).astype(str) == "N"
+    if not (hasattr(model, "decision_function") and normal.any()):
+        return None
+    values = np.asarray(model.decision_function(fitting.gases_of(rows)), dtype=float)
+    if values.shape != (len(rows), len(normal)) or not np.isfinite(values).all():  # Such as a value for each pair.
+        return None
+    return values[:, ~normal].max(axis=1) - values[:, normal.argmax()]
+
+
 def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
     rows, start = trial.tests[protocol], time.process_time()
     predicted = fitting.answers(model, rows, trial.classes)
@@ -52,6 +64,8 @@ def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
         if hasattr(fitting.last_step(model), "prediction_sets"):
             sets = fitting.last_step(model).prediction_sets(p[list(model.classes_)].to_numpy())
             columns["candidates"] = [" ".join(map(str, compress(model.classes_, members))) for members in sets]
+    elif trial.track == DETECTION and (margin := _margin_over_normal(model, rows)) is not None:
+        columns[FAULT_SCORE] = margin
     return pd.DataFrame({"trial": trial.name, "protocol": protocol, **columns, "rows_key": trial.key(protocol)})
 
 
