@@ -125,6 +125,7 @@ def test_a_miss_shows_the_input_the_result_and_the_wanted_form(said):
     raised = said("2.1", function("2.1", "x / x.sum(axis=1)"))
     assert "keepdims=True" in raised and "stopped with ValueError" in raised and len(raised.splitlines()) == 3
     assert "positions" in said("5.1", function("5.1", "p >= t"))
+    assert "but rounded" in said("1.2", function("1.2", "(100 * x[[1, 3, 4]] / x[[1, 3, 4]].sum()).round(1)"))
     assert "`return`" in said("4.4", lambda error: None)
     assert "function itself" in said("4.4", 1.1)
 
@@ -209,6 +210,8 @@ def test_the_handout_stands_alone(tmp_path, teacher):
     for path in written:
         text = "".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
         assert all((path.parent / link).exists() for link in re.findall(r"\]\((?!\w+:)([^)#]+)", text)), path.name
+    paper = (tmp_path / "a class/papers/03_adaptive_knn.ipynb").read_text("utf-8")
+    assert "image/png" in paper and "study.holds" not in paper
     assert "(papers/03_adaptive_knn.ipynb)" in (tmp_path / "a class/4c_adaptive_neighbours.ipynb").read_text("utf-8")
 
 
@@ -240,6 +243,19 @@ def test_the_assignments_key_points_at_its_defects(number):
     assert (three_ratio_answers(by_rule) == by_rule["fault"]).all()
     hot = exchanged.query("fault == 'T3'")
     assert hot["H2"].median() > hot["C2H4"].median()
+
+
+@pytest.mark.parametrize("path", sorted(COURSE.parent.glob("0[1-5]_*.ipynb")), ids=lambda path: path.stem)
+def test_each_question_to_explore_can_be_followed_and_has_an_answer(path):
+    cells = nbformat.read(path, 4).cells
+    (questions,) = (cell.source for cell in cells if cell.source.startswith("## To explore"))
+    code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
+    for parameter in re.findall(r"[Ss]et `(\w+)`", questions):
+        assert re.search(rf"(?m)^{parameter} = ", code)
+    for result in set(re.findall(r'\(`"(\w+)"`\)', questions)) - {"claims"}:
+        assert re.search(rf'study\.(table|figure)\(\s*"{result}"', code)
+    answers = (COURSE / "README.md").read_text("utf-8").split(f"### {path.name[:2]} ")[1].split("\n#")[0]
+    assert re.findall(r"(?m)^\d\. ", answers) == re.findall(r"(?m)^\d\. ", questions)
 
 
 def test_the_default_result_stands_beside_the_students(tmp_path, monkeypatch):

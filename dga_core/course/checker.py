@@ -26,6 +26,10 @@ def _same(found: np.ndarray, expected: np.ndarray, tolerance: float) -> bool:
     return bool((np.abs(found - expected) <= tolerance).all())
 
 
+def _is_rounded(found: np.ndarray, expected: np.ndarray) -> bool:
+    return any(_same(found, expected.round(digits), 1e-12) for digits in range(1, 6))
+
+
 def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     """Call on fresh arrays, so that a function which changes its input cannot affect the next call."""
     with warnings.catch_warnings(action="ignore"):  # A division by zero shows in the result.
@@ -45,6 +49,8 @@ def _advice(exercise: Exercise, answer: Any, arguments: tuple[Any, ...] = ()) ->
 
     if matches(exercise.right):
         return None
+    if callable(exercise.right) and _is_rounded(found, exercise.form(_call(exercise.right, arguments))):
+        return "That is right, but rounded. Return the result without rounding it."
     if exercise.form in _OTHER_UNIT and matches(exercise.right, _OTHER_UNIT[exercise.form][0]):
         return _OTHER_UNIT[exercise.form][1]
     return next((advice for slip, advice in exercise.slips if matches(slip)), exercise.hint)

@@ -99,6 +99,13 @@ def assignment_file(number: int) -> pd.DataFrame:
 def assignment_key(number: int) -> pd.DataFrame:
     """For the teacher: the first and last row, counted from 0, of each defect in `assignment_file(number)`.
 
+    Parameters
+    ----------
+    number : int
+        The number that the student gave to `assignment_file`.
+
+    Examples
+    --------
     >>> list(assignment_key(7).index)
     ['duplicates', 'exchanged-gases', 'rule-labelled']
     """

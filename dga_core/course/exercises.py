@@ -60,7 +60,7 @@ EXERCISES = {
         "Take CH4, C2H4 and C2H2, at positions 1, 3 and 4, and give each as a percentage of their sum.",
         "Hydrogen and ethane play no part in the triangle.",
         [(lambda ppm: 100 * ppm[[1, 3, 4]] / ppm.sum(), "You divided by all five gases. Use the sum of the three.")],
-        [([100.0, 60, 40, 120, 20],), ([7.0, 5, 90, 1, 44],), ([0.0, 30, 8, 10, 0],)],
+        [([100.0, 60, 40, 120, 20],), ([7.0, 5, 90, 1, 43],), ([0.0, 30, 8, 10, 0],)],
     ),
     "1.3": Exercise(
         _FAULT_CODE,

@@ -24,10 +24,15 @@ def with_answer(source: str, answer: str) -> str:
     return re.sub(r"(?m)^(\s*(?:return |\w+ = )).*  # solution$", lambda line: line[1] + answer, source)
 
 
+def _without_teachers_cells(path: Path) -> Any:
+    notebook = nbformat.read(path, 4)
+    notebook.cells = [cell for cell in notebook.cells if not _TEACHERS_TAGS & set(cell.metadata.get("tags", ()))]
+    return notebook
+
+
 def student_copy(solved: Path) -> Any:
     """The lesson without answers, outputs or assertions."""
-    notebook = nbformat.read(solved, 4)
-    notebook.cells = [cell for cell in notebook.cells if not _TEACHERS_TAGS & set(cell.metadata.get("tags", ()))]
+    notebook = _without_teachers_cells(solved)
     for cell in notebook.cells:
         if cell.cell_type == "code":
             cell.source, cell.outputs, cell.execution_count = with_answer(cell.source, "..."), [], None
@@ -36,7 +41,9 @@ def student_copy(solved: Path) -> Any:
 
 def guide() -> Any:
     """The teacher's guide as a notebook, because JupyterLab opens a Markdown file as plain text."""
-    sections = re.split(r"\n+(?=## )", (COURSE / "README.md").read_text("utf-8").strip())
+    paragraphs = (COURSE / "README.md").read_text("utf-8").strip().split("\n\n")
+    page = "\n\n".join(text for text in paragraphs if f"]({GUIDE})" not in text)  # It need not point to itself.
+    sections = re.split(r"\n+(?=## )", page)
     cells = [nbformat.v4.new_markdown_cell(text, id=f"section-{i}") for i, text in enumerate(sections)]
     return nbformat.v4.new_notebook(cells=cells, metadata=nbformat.read(solved_lessons()[0], 4).metadata)
 
@@ -97,7 +104,8 @@ def class_copies(folder: Path, teacher: bool = False) -> dict[Path, Any]:
         whole |= {path: folder / path.relative_to(COURSE) for path in [COURSE / GUIDE, *solved_lessons()]}
     lessons = {COURSE / solved.name: folder / solved.name for solved in solved_lessons()}
     # The lessons are derived again, because someone may have answered the copies in the repository.
-    derived, moved = repository_copies(), lessons | whole
+    derived = repository_copies() | {path: _without_teachers_cells(path) for path in find_notebooks()}
+    moved = lessons | whole
     return {
         target: relinked(derived.get(path) or nbformat.read(path, 4), path, target, moved, False)
         for path, target in moved.items()
