@@ -208,7 +208,6 @@ def zipped(text):
         (gzip.compress(HEADER.encode(), mtime=0), "Unpack"),
         (zipped(HEADER), "Unpack"),
         ("<html><table>", "HTML"),
-        (bytes(range(256)), "neither text"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -230,3 +229,16 @@ def test_typed_tables(tmp_path):
 def test_accents_in_a_long_file(read):
     text = f"Site,{HEADER}\n" + f"Peñón,{CALM_TEXT}\n" * 200
     assert set(read(text.encode("cp1252"))["Site"]) == {"Peñón"}
+
+
+@pytest.mark.parametrize("name", ["t 1", "T1\x00", "\u200bT1", "\x1b[31mT1\x1b[0m"])
+def test_unseen_characters_split_no_history(read, name):
+    text = f"Transformer,Date,{HEADER}\nT1,2024-01-01,1,1,1,1,0\n{name},2024-02-01,1,1,1,1,0.5\n"
+    assert diagnose(read(text, encoding="utf-8"))["status"].tolist() == [1, 2]
+
+
+def test_text_that_looks_binary(read):
+    text = f"id,{HEADER}\na{chr(0) * 9},{ARC_TEXT}"
+    with pytest.raises(InputError, match="neither text.*--encoding utf-8"):
+        read(text)
+    assert ppm(read(text, encoding="utf-8")) == [ARC]

@@ -1,5 +1,6 @@
 """A file as a grid of cells under a header, before any cell is read as a number."""
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -42,6 +43,12 @@ def as_text(cell: Any) -> str:
 
 def column_text(column: pd.Series) -> pd.Series:
     return (column.map(as_text, na_action="ignore") if column.dtype == object else column).astype("str").fillna("")
+
+
+def name_keys(names: pd.Series) -> pd.Series:
+    """Names in one spelling, without case, spaces, colour codes or characters that cannot be seen."""
+    unseen = r"\x1b\[[\d;]*m|[\s\x00-\x1f\x7f\xad\u200b-\u200f\u202a-\u202e\u2060\ufeff]"
+    return names.str.normalize("NFKC").str.casefold().str.replace(re.compile(unseen), "", regex=True)
 
 
 def check_size(n_bytes: int = 0, n_rows: int = 0, n_columns: int = 0) -> None:

@@ -62,7 +62,10 @@ def delimited_cells(data: bytes, encoding: str | None, count: GasCount, is_sampl
 def _decoded(data: bytes, encoding: str | None) -> str:
     encoding = encoding or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
-        raise InputError("it is neither text nor an Excel or parquet file. Export the table as CSV or .xlsx.")
+        raise InputError(
+            "it seems to be neither text nor an Excel or parquet file. Export the table as CSV or .xlsx or, if it is "
+            "text with control characters, give --encoding utf-8."
+        )
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except (UnicodeError, LookupError) as error:

@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 from dga_core._utils.errors import InputError
-from dga_core.reader.cells import column_text
+from dga_core.reader.cells import column_text, name_keys
 from dga_core.reader.names import ALL_GASES, DITTO, columns_for, fault_code, is_unit
 from dga_core.reader.samples import READING_NOTE
 from dga_core.vocabulary import MEANINGS
@@ -111,7 +111,7 @@ def transformer_names(column: pd.Series) -> pd.Series:
 
     In a table that never repeats a name on the next row, an empty cell continues the transformer above it.
     """
-    names = known_text(column).str.casefold().str.replace(r"\s+", " ", regex=True)
+    names = name_keys(known_text(column))
     is_written_out = ((names == names.shift()) & (names != "")).any()
     continues = names.str.fullmatch(DITTO) | (column_text(column).str.strip().eq("") & (not is_written_out))
     names = names.mask(continues).ffill()

@@ -11,7 +11,7 @@ import pandas as pd
 from dga_core._utils.errors import InputError
 from dga_core._utils.notes import Notes
 from dga_core.gases import gas_columns
-from dga_core.reader.cells import column_text
+from dga_core.reader.cells import column_text, name_keys
 from dga_core.reader.dates import read_dates
 from dga_core.reader.names import DITTO, ROLES, columns_for, gas_named, is_measure, ppm_per_unit, role_named
 from dga_core.reader.numbers import MAX_PPM, Readings, as_typed
@@ -232,7 +232,7 @@ def _age_years(finder: _Finder, notes: Notes) -> np.ndarray:
 def _named(finder: _Finder, header: Any) -> tuple[np.ndarray, np.ndarray]:
     """A number for each row's name, or -1 if it has none, and the names. Case and spacing do not matter."""
     position, text = finder.cells(header)
-    key = text.str.normalize("NFKC").str.casefold().str.replace(r"\s+", "", regex=True)
+    key = name_keys(text)
     number = pd.factorize(key.mask(key == ""))[0]
     return number[position], text[number >= 0].groupby(number[number >= 0]).first().to_numpy(dtype=object)
 
