@@ -1,7 +1,13 @@
-"""An invented fleet for timing `dga diagnose`: `python -m tools.speed.histories ROWS FILE.csv`."""
+"""Time `dga diagnose` on an invented fleet: `python -m tools.speed.histories [--against OTHER_CHECKOUT]`."""
 
+import os
+import subprocess
 import sys
+import tempfile
+import time
+from pathlib import Path
 
+import click
 import numpy as np
 import pandas as pd
 
@@ -27,5 +33,43 @@ def invented_histories(n_rows: int, seed: int = 0) -> pd.DataFrame:
     return table.sample(n_rows, random_state=seed).reset_index(drop=True)
 
 
+def timed_diagnosis(checkout: Path, file: Path, kind: str) -> dict[str, float]:
+    """One whole command with that checkout's code, from its start to the last line of its output."""
+    command = [sys.executable, "-c", "from dga_core.cli import main; main()", "diagnose", str(file), "--format", kind]
+    start = time.perf_counter()
+    # `python -c` imports from the working folder first.
+    process = subprocess.Popen(command, cwd=checkout, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise click.ClickException(f"dga diagnose failed in {checkout}.")
+    peak = usage.ru_maxrss / (1e9 if sys.platform == "darwin" else 1e9 / 1024)
+    return {"seconds": time.perf_counter() - start, "CPU seconds": usage.ru_utime + usage.ru_stime, "GB": peak}
+
+
+@click.command()
+@click.option("--rows", default=1_000_000, show_default=True)
+@click.option("--against", type=click.Path(exists=True, file_okay=False, path_type=Path), help="Another checkout.")
+@click.option("--format", "kind", type=click.Choice(["table", "csv", "json"]), default="csv", show_default=True)
+@click.option("--repeats", default=1, show_default=True, help="The median of this many runs is shown.")
+def main(rows: int, against: Path | None, kind: str, repeats: int) -> None:
+    if against and not (against / "dga_core").is_dir():
+        raise click.BadParameter("it has no folder dga_core", param_hint="--against")
+    checkouts = {"this checkout": Path(__file__).parents[2]} | ({"the other": against} if against else {})
+    runs = []
+    with tempfile.TemporaryDirectory() as folder:
+        small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
+        invented_histories(SAMPLES_EACH).to_csv(small, index=False)
+        invented_histories(rows).to_csv(large, index=False)
+        for _ in range(repeats):
+            for name, checkout in checkouts.items():
+                timed_diagnosis(checkout, small, kind)  # This warms up the disk cache and the byte code.
+                runs.append(pd.Series(timed_diagnosis(checkout, large, kind), name=name))
+    table = pd.DataFrame(runs).groupby(level=0, sort=False).median()
+    if against:
+        table.loc["ratio"] = table.loc["the other"] / table.loc["this checkout"]
+    click.echo(table.round(2).to_string())
+
+
 if __name__ == "__main__":
-    invented_histories(int(sys.argv[1])).to_csv(sys.argv[2], index=False)
+    main()
