@@ -69,6 +69,12 @@ def test_only_a_later_diagnosed_sample_supersedes(without_diagrams):
     assert section(page, "attention").count("could not be diagnosed") == 1
 
 
+def test_an_unnamed_copy_of_a_sample_is_not_ranked_again(without_diagrams):
+    samples = pd.DataFrame([[h2, 1, 1, 1, 0] for h2 in (5000, 5000, 3000)], columns=GASES)
+    page = page_for(samples.assign(Transformer=["East", "", ""]))
+    assert needing_attention(page) == ["East", "#3"] and "1 of the rows name no transformer and repeat" in page
+
+
 def test_a_long_file_says_what_is_left_out(monkeypatch, without_diagrams):
     monkeypatch.setattr(report, "MAX_SAMPLES", 2)
     page = page_for([[1000 * n, 1, 1, 1, 0] for n in range(1, 6)])

@@ -41,13 +41,15 @@ def html_report(findings: Findings, name: str, model_name: str | None = None) ->
     past = past[past["urgency"] >= urgency.ATTENTION_FROM].sort_values("urgency", ascending=False, kind="stable")
     undiagnosed = np.flatnonzero(findings.table["level"].isna())
     typed, dates = findings.samples, samples["date"].dropna()
+    n_copies = int(samples["is_copy"].sum())
     return render(
         "report.html",
         name=name,
         today=datetime.date.today().isoformat(),
         period=[f"{date:%Y-%m-%d}" for date in (dates.min(), dates.max())] if len(dates) else None,
         noun="transformer" if "transformer" in typed.taken else "sample",
-        n_unnamed=int((typed.transformer < 0).sum()) if "transformer" in typed.taken else 0,
+        n_unnamed=int((typed.transformer < 0).sum()) - n_copies if "transformer" in typed.taken else 0,
+        n_copies=n_copies,
         counts=output.counts(findings.table),
         columns_taken=typed.columns_taken(),
         n_attention=n_attention,
