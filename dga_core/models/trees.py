@@ -50,7 +50,8 @@ class Forest:
         threshold = np.where(threshold > exact, np.nextafter(threshold, np.float32(-np.inf)), threshold)
         value = value[:, 0] * (left < 0)[:, None] / len(trees)
         sizes = np.array([tree.node_count for tree in trees])
-        return cls(sizes, *np.array([left, right, feature], dtype=np.int32), threshold, value.astype(np.float32))
+        left, right, feature = np.array([left, right, feature], dtype=np.int32)
+        return cls(sizes, left, right, feature, threshold, value.astype(np.float32))
 
     def is_sound(self, n_inputs: int) -> bool:
         """Whether the arrays describe trees in which every walk ends at a leaf."""

@@ -2,15 +2,17 @@
 
 import math
 import time
+from typing import Any
 
 import numpy as np
 import torch
 from torch import nn
 
 from dga_core.models._fast.cnn_training import NOISE_LEVELS
+from dga_core.models.cnn import CNN
 
 
-def torch_cnn(model, weights, X, y, draws):
+def torch_cnn(model: CNN, weights: list[np.ndarray], X: np.ndarray, y: np.ndarray, draws: Any) -> np.ndarray:
     """Train torch's own layers and optimiser from these first weights, batches and dropout; give the probabilities."""
     n = model.n_kernels
     pool = (nn.MaxPool1d if model.pooling == "max" else nn.AvgPool1d)(2, ceil_mode=True)
@@ -38,7 +40,7 @@ def torch_cnn(model, weights, X, y, draws):
     return head(body(inputs)).softmax(1).detach().numpy()
 
 
-def jax_seconds(model, all_weights, X, y, epochs):
+def jax_seconds(model: CNN, all_weights: list[Any], X: np.ndarray, y: np.ndarray, epochs: int) -> tuple[float, float]:
     """Train the paper's best model from each set of first weights at once, by jit, vmap and scan.
 
     Gives the seconds, without compilation, and the networks' mean training accuracy. It runs on the cores that the
@@ -54,14 +56,14 @@ def jax_seconds(model, all_weights, X, y, epochs):
     real = (np.arange(width) < len(y)).reshape(n_batches, -1)
     shares = jnp.asarray(real / real.sum(axis=1, keepdims=True), jnp.float32)
 
-    def logits(p, x, keep):
+    def logits(p: Any, x: Any, keep: Any) -> Any:
         pooled = jax.nn.relu(jnp.maximum(x[:, 0] @ p[0], x[:, 1] @ p[0]) + p[1])
         return (jax.nn.relu(pooled @ p[2] + p[3]) * keep) @ p[4] + p[5]
 
-    def loss(p, x, target, share, keep):
+    def loss(p: Any, x: Any, target: Any, share: Any, keep: Any) -> Any:
         return -((jax.nn.log_softmax(logits(p, x, keep)) * target).sum(axis=1) * share).sum()
 
-    def step(state, batch):
+    def step(state: Any, batch: Any) -> Any:
         p, mean, square, t = state
         x, target, share, noise = batch
         keep = (noise >= int(model.dropout * NOISE_LEVELS)) / (1 - model.dropout)
@@ -72,14 +74,14 @@ def jax_seconds(model, all_weights, X, y, epochs):
         rate = model.learning_rate * jnp.sqrt(1 - 0.999**t) / (1 - 0.9**t)
         return ([w - rate * m / (jnp.sqrt(s) + 1e-8) for w, m, s in zip(p, mean, square)], mean, square, t + 1), None
 
-    def epoch(state, draws):
+    def epoch(state: Any, draws: Any) -> Any:
         order, noise = draws
         return jax.lax.scan(step, state, (windows[order], one_hot[order], shares, noise))
 
     # NumPy draws the orders and the noise, as it does for us: JAX's own generators are slower on a processor.
     @jax.jit
     @jax.vmap
-    def train(state, orders, noise):
+    def train(state: Any, orders: Any, noise: Any) -> Any:
         return jax.lax.scan(epoch, state, (orders, noise))[0]
 
     rng, count, chunk = np.random.default_rng(0), len(all_weights), 10
@@ -87,7 +89,7 @@ def jax_seconds(model, all_weights, X, y, epochs):
     start = [jnp.asarray(part, jnp.float32) for part in start]
     state = (start, [0 * part for part in start], [0 * part for part in start], jnp.ones(count))
 
-    def advance(state):
+    def advance(state: Any) -> Any:
         orders = rng.permuted(np.tile(np.arange(len(y), dtype=np.int32), (count, chunk, 1)), axis=2)
         orders = np.pad(orders, [(0, 0), (0, 0), (0, width - len(y))]).reshape(count, chunk, n_batches, -1)
         noise = rng.bit_generator.random_raw(orders.size * model.n_dense // 4).view(np.uint16)

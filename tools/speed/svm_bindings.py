@@ -35,7 +35,7 @@ def through_svc(data: np.ndarray, y: np.ndarray, C: float, sample_weight: Any = 
 
 def through_official(data: np.ndarray, y: np.ndarray, C: float, **options: Any) -> libsvm.Solution:
     """For a precomputed kernel only. LIBSVM's own package has no weights for rows, so it cannot boost."""
-    from libsvm import svm  # type: ignore[import-not-found]
+    from libsvm import svm
 
     # The package converts its input one entry at a time, so the rows are laid out in memory here instead.
     order, n = np.argsort(y, kind="stable"), len(y)  # LIBSVM numbers the classes in order of appearance.
