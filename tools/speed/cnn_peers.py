@@ -26,10 +26,8 @@ def torch_cnn(model: CNN, weights: list[np.ndarray], X: np.ndarray, y: np.ndarra
     for parameter, value in zip(parameters, [part for layer in weights for part in (layer[:, :-1], layer[:, -1])]):
         parameter.data = torch.tensor(value, dtype=torch.float32).reshape(parameter.shape).contiguous()
     kind = torch.optim.Adam if model.optimiser == "adam" else torch.optim.SGD
-    optimiser = kind(
-        [{"params": parameters[:-2]}, {"params": parameters[-2:], "weight_decay": model.weight_decay}],
-        model.learning_rate,
-    )
+    decayed: dict[str, Any] = {"params": parameters[-2:], "weight_decay": model.weight_decay}
+    optimiser = kind([{"params": parameters[:-2]}, decayed], model.learning_rate)
     inputs, targets = torch.tensor(X, dtype=torch.float32)[:, None], torch.tensor(y)
     for order, noise in zip(*draws):
         masks = torch.tensor((noise >= int(model.dropout * NOISE_LEVELS)) / (1 - model.dropout), dtype=torch.float32)
