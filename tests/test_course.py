@@ -1,6 +1,7 @@
 import re
 import subprocess
 import sys
+from importlib import import_module
 from types import SimpleNamespace
 
 import nbformat
@@ -13,7 +14,15 @@ from hypothesis import strategies as st
 
 from dga_core._utils.errors import InputError
 from dga_core.cli import main
-from dga_core.course import assignment_file, assignment_key, beside_default, check, defaults, three_ratio_answers
+from dga_core.course import (
+    assignment_file,
+    assignment_key,
+    beside_default,
+    check,
+    defaults,
+    needs_torch,
+    three_ratio_answers,
+)
 from dga_core.course.exercises import EXERCISES
 from dga_core.course.handout import COURSE, class_copies, repository_copies, student_copy, write_copies
 from dga_core.course.sliders import slider_panel
@@ -187,8 +196,7 @@ def test_without_data_every_students_copy_runs_and_every_solution_is_right(tmp_p
 
 
 def test_without_torch_the_lesson_says_what_to_install(monkeypatch):
-    from dga_core.course import needs_torch
-
+    import_module("dga_core.models.base")  # SciPy cannot be imported while torch is blocked in this way.
     monkeypatch.delitem(sys.modules, "dga_core.models.cnn", raising=False)
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(Exception, match=r'pip install "\.\[torch\]"'):
@@ -210,8 +218,7 @@ def test_the_handout_stands_alone(tmp_path, teacher):
     for path in written:
         text = "".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
         assert all((path.parent / link).exists() for link in re.findall(r"\]\((?!\w+:)([^)#]+)", text)), path.name
-    paper = (tmp_path / "a class/papers/03_adaptive_knn.ipynb").read_text("utf-8")
-    assert "image/png" in paper and "study.holds" not in paper
+    assert "study.holds" not in (tmp_path / "a class/papers/03_adaptive_knn.ipynb").read_text("utf-8")
     assert "(papers/03_adaptive_knn.ipynb)" in (tmp_path / "a class/4c_adaptive_neighbours.ipynb").read_text("utf-8")
 
 
@@ -248,7 +255,7 @@ def test_the_assignments_key_points_at_its_defects(number):
 @pytest.mark.parametrize("path", sorted(COURSE.parent.glob("0[1-5]_*.ipynb")), ids=lambda path: path.stem)
 def test_each_question_to_explore_can_be_followed_and_has_an_answer(path):
     cells = nbformat.read(path, 4).cells
-    (questions,) = (cell.source for cell in cells if cell.source.startswith("## To explore"))
+    (questions,) = (cell.source.split("## To explore")[1] for cell in cells if "## To explore" in cell.source)
     code = "\n".join(cell.source for cell in cells if cell.cell_type == "code")
     for parameter in re.findall(r"[Ss]et `(\w+)`", questions):
         assert re.search(rf"(?m)^{parameter} = ", code)

@@ -67,7 +67,7 @@ def _miss_of_function(exercise: Exercise, function: Any) -> str | None:
     if not callable(function):
         return "not yet. Give `check` the function itself: its name, with no brackets after it."
     for arguments in exercise.inputs:
-        given = ", ".join(f"{name} = {_shown(value)}" for name, value in zip(exercise.parameters, arguments))
+        given = ", ".join(f"{name} = {_shown(np.array(value))}" for name, value in zip(exercise.parameters, arguments))
         try:
             result = _call(function, arguments)
         except Exception as error:  # Whatever the student's code raises, a hint helps more than a traceback.
