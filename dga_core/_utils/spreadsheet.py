@@ -44,6 +44,9 @@ def side_by_side(columns: Sequence[Any], separator: str) -> str:
 def _csv_cells(column: pd.Series) -> pd.Series:
     """Each distinct cell is written once, which is several times as fast as `to_csv` on a long table."""
     position, distinct = pd.factorize(column.astype("str") if column.dtype == object else column, use_na_sentinel=False)
+    if column.dtype == float:  # Arrow writes the same shortest digits as Python, several times as fast, but 7.0 as 7.
+        text = pd.Series(pa.array(distinct, from_pandas=True).cast(pa.large_string()), dtype="str").fillna("")
+        return text.mask(text.str.fullmatch("-?[0-9]+"), text + ".0").take(position)
     text = pd.Series(distinct).astype("str").fillna("")
     if not pd.api.types.is_numeric_dtype(column):
         text = _defused(text)
