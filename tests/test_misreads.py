@@ -8,11 +8,13 @@ import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dga_core import GASES, diagnose, read_samples
 from dga_core._utils.errors import InputError
+from dga_core.cli import main
 
 HEADER = ",".join(GASES)
 ARC, CALM = [640, 190, 22, 305, 470], [11, 7, 3, 2, 0]
@@ -54,6 +56,8 @@ def ppm(table):
         ("Report", "All values in ppb", 0.64),
         ("Unit: T4\nMoisture (%)\nGas content (%),4.5\n", "", 640),
         ("Units: µL/L", "", 640),
+        ("Furans,Units: ppb\nLoad,(%)\n", "", 640),
+        ("Gases in ppm; O2 in %", "", 640),
     ],
 )
 def test_a_unit_in_a_title_or_a_footnote(read, title, footnote, h2):
@@ -64,6 +68,13 @@ def test_a_unit_in_a_title_or_a_footnote(read, title, footnote, h2):
 def test_a_stated_unit_that_is_not_converted_is_refused(read, unit):
     with pytest.raises(InputError, match="in ppm"):
         read(f"Unit: {unit}\n\nid,{HEADER}\na,0.06,0.02,0.01,0.03,0.05")
+
+
+def test_a_title_that_may_state_the_unit(read):
+    with pytest.raises(InputError, match="unit in its header"):
+        read(f"Results in ppb of the May survey\n\n{HEADER}\n{ARC_TEXT}")
+    header = ",".join(f"{gas} (ppb)" for gas in GASES)
+    assert read(f"Results in ppb of the May survey\n\n{header}\n{ARC_TEXT}")["H2"][0] == 0.64
 
 
 def test_cells_shown_in_per_cent(read):
@@ -181,6 +192,9 @@ def test_far_cells(read):
         ("Station", ["East", "Min", "Max"], [True, False, False]),
         ("id", ["Max", "a", "Total:"], [False, True, False]),
         ("id", ["IEEE C57.104 limits", "Alarm limit", "Limit (IEC 60599)", "a"], [False] * 3 + [True]),
+        ("id", ["Utility limits", "a"], [False, True]),
+        ("id,By", ["a,Max", "b,Max", "c,Jo"], [True] * 3),
+        ("Station,Date", ["East,2024-05-01", "Max,", "West,2024-05-01"], [True, False, True]),
         ("No,Item", ["1,T1", ",Limit", "3,Average"], [True, False, False]),
         ("Date,Owner", ["2024-05-01,Total", ",Total"], [True, False]),
     ],
@@ -226,9 +240,12 @@ def test_typed_tables(tmp_path):
         assert diagnose(samples)["level"].tolist() == [3, pd.NA]
 
 
-def test_accents_in_a_long_file(read):
-    text = f"Site,{HEADER}\n" + f"Peñón,{CALM_TEXT}\n" * 200
-    assert set(read(text.encode("cp1252"))["Site"]) == {"Peñón"}
+def test_a_guessed_encoding_is_named_and_can_be_overruled(tmp_path):
+    path = tmp_path / "lab.csv"
+    path.write_text(f"Site,{HEADER}\nPeñón,{ARC_TEXT}\n" + f"East,{CALM_TEXT}\n" * 200, "cp1252")
+    assert ppm(read_samples(path)) == [ARC] + [CALM] * 200
+    assert "--encoding cp1252" in CliRunner().invoke(main, ["diagnose", str(path)]).stderr
+    assert read_samples(path, encoding="cp1252")["Site"][0] == "Peñón"
 
 
 @pytest.mark.parametrize("name", ["t 1", "T1\x00", "\u200bT1", "\x1b[31mT1\x1b[0m"])

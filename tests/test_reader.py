@@ -119,7 +119,7 @@ def test_an_ambiguity_is_named_with_the_option_that_settles_it(read, text, messa
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "no column for H2"),
+        ("", "is empty"),
         (HEADER, "no samples"),
         (f'id,{HEADER}\n"a,1,1,1,1,1\nb,1,1,1,1,1\n', "quotation mark"),
         (f"{HEADER}\n1,2,3,4,5\nCH4,H2,C2H6,C2H4,C2H2\n1,2,3,4,5", "line 3 changes"),

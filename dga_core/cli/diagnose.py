@@ -77,6 +77,9 @@ def diagnose(
         sys.stdout.buffer.flush()
     if file:
         click.echo(findings.samples.columns_taken(), err=True)
+        # These two cannot always be told apart, while ASCII and Unicode can.
+        if (encoding := findings.samples.table.attrs.get("encoding")) in ("Windows-1252", "GB18030"):
+            click.echo(f"Read the text as {encoding}. If names are garbled, give --encoding cp1252 or gbk.", err=True)
     click.echo(output.counts(findings.table), err=True)
     if findings.table["level"].isna().all():
         raise click.ClickException("No row could be diagnosed; the notes say why.")

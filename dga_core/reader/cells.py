@@ -30,6 +30,7 @@ class Cells:
     above: Sequence[Sequence[str]] = ()  # The rows over the header, which may state a unit.
     place: str = "line"
     separator: str | None = None
+    encoding: str | None = None
     lengths: pd.Series | None = None  # The number of cells in each line of a text file.
     misshapen: pd.Index | None = None  # Lines with more cells than the header allows.
     merged_up: Mapping[int, set[int]] = field(default_factory=dict)  # By column, rows that continue a merged cell.

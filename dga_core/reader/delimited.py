@@ -23,7 +23,7 @@ _QUOTE_ADVICE = "If it is a ditto mark or an inch sign, write the words out."
 
 
 def delimited_cells(data: bytes, encoding: str | None, count: GasCount, is_sample: IsSample) -> Cells:
-    text = _decoded(data, encoding)
+    text, encoding = _decoded(data, encoding)
     n_lines = max(text.count("\n"), text.count("\r"))
     check_size(n_rows=n_lines)
     head = list(islice(io.StringIO(text[:2_000_000], newline=""), HEADER_SEARCH_ROWS))
@@ -56,10 +56,10 @@ def delimited_cells(data: bytes, encoding: str | None, count: GasCount, is_sampl
     for i in range(len(header), usual):
         extra = pc.utf8_trim_whitespace(cells.take(pa.array(starts + i, mask=lengths <= i)).fill_null(""))
         shifted |= pc.not_equal(extra, "").to_numpy()
-    return Cells(header, body, above, "line", separator, pd.Series(lengths, lines), body.index[shifted])
+    return Cells(header, body, above, "line", separator, encoding, pd.Series(lengths, lines), body.index[shifted])
 
 
-def _decoded(data: bytes, encoding: str | None) -> str:
+def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
     encoding = encoding or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
     if encoding is None:
         raise InputError(
@@ -67,7 +67,7 @@ def _decoded(data: bytes, encoding: str | None) -> str:
             "text with control characters, give --encoding utf-8."
         )
     try:
-        return data.decode(encoding).removeprefix("\ufeff")
+        return data.decode(encoding).removeprefix("\ufeff"), encoding
     except (UnicodeError, LookupError) as error:
         raise InputError(f"it cannot be read as text ({error}). Name its encoding with --encoding.") from None
 

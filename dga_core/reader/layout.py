@@ -13,6 +13,9 @@ from dga_core.reader.names import closing_unit, columns_for, gas_named, is_measu
 from dga_core.reader.numbers import is_reading
 from dga_core.vocabulary import GASES
 
+_OTHER_TESTS = re.compile("furan|furfur|pcb|moisture|water|metal", re.IGNORECASE)
+_MENTIONS_PPB = re.compile(r"(?:gas|dga|result|value).*ppb", re.IGNORECASE)
+
 
 def gas_positions(row: Sequence[Any], chosen: dict[str, str]) -> dict[str, list[int]]:
     found: dict[str, list[int]] = {}
@@ -52,12 +55,14 @@ def check_no_samples_above(cells: Cells, chosen: dict[str, str]) -> None:
 def _unit_of_the_file(rows: Iterable[Sequence[str]]) -> str:
     """The unit in a title or a footnote, such as "Unit: %". It may take two cells, and no number may follow it."""
     stated = []
-    for row in rows:
+    for row in (row for row in rows if not re.search(_OTHER_TESTS, " ".join(row))):
         filled = [cell.strip() for cell in row if cell.strip() and len(cell) < 200]
         for one, two, three in zip_longest(filled, filled[1:], filled[2:], fillvalue=""):
             for text, following in ((one, two), (f"{one} {two}", three)):
                 if (unit := stated_unit(text)) and not re.fullmatch(r"[\d.,]+", following):
                     stated.append(unit)
+        if not stated and re.search(_MENTIONS_PPB, title := ", ".join(filled)):
+            raise InputError(f"\"{title}\" may or may not give the gases' unit. Put each gas's unit in its header.")
     if unknown := [unit for unit in stated if not is_unit(unit)]:
         raise InputError(f"it gives the unit {unknown[0]}. Give the gases in ppm (µL/L).")
     if len(set(map(ppm_per_unit, stated))) > 1:
@@ -69,7 +74,8 @@ def _headed_units(cells: Cells, gases: list[int], footnotes: list[list[str]]) ->
     """Each header, with the unit of a heading above it, or else of the whole file, if it states none itself."""
     units, spanning, headings = [], "", list(cells.above[-1] if cells.above else ())[: len(cells.header)]
     for header, above in zip_longest(cells.header, headings, fillvalue=""):
-        unit = closing_unit(above) if above.strip() else spanning
+        # The first part of "Gases in ppm; O2 in %" is the one that holds for the five gases.
+        unit = closing_unit(re.split("(?i)(?<=ppm)[;,]", above)[0]) if above.strip() else spanning
         if above.strip():  # A heading runs on over blank cells only if it is about the gases: not "Furans (ppb)".
             spanning = unit if gas_named(header) in GASES or re.search("(?i)gas|dga|气体", above) else ""
         units.append(header if closing_unit(header) else f"{header} {unit}")
@@ -165,6 +171,8 @@ def why_no_gases(cells: Cells, absent: list[str], chosen: dict[str, str]) -> str
             "Columns in a spreadsheet."
         )
     headers = [header for header in cells.header if header.strip()]
+    if not headers and not len(cells.body):
+        return "it is empty."
     seen = ", ".join(repr(header[:30]) for header in headers[:15]) or "nothing"
     cause = (
         f"no column for {', '.join(absent)} in the first {HEADER_SEARCH_ROWS} rows; the likeliest header has {seen}."

@@ -169,8 +169,9 @@ def stated_unit(text: str) -> str:
     >>> [stated_unit(text) for text in ("Unit: %", "All values in ppb", "Unit: T1", "Moisture (%)", "Load: 95 %")]
     ['%', 'ppb', '', '', '']
     """
-    unit, n_words = re.subn(rf"(?<![a-zа-я])(?:{_ABOUT_UNITS})(?![a-zа-я])|[:=()\[\],.*]", " ", _plain(text))
-    return unit.strip() if n_words and is_measure(unit.strip()) else ""
+    rest, n_words = re.subn(rf"(?<![a-zа-я])(?:{_ABOUT_UNITS})(?![a-zа-я])", " ", _plain(text))
+    unit = rest.strip(" :=()[],.*")
+    return unit if n_words and is_measure(unit) else ""
 
 
 def role_named(name: str) -> str | None:

@@ -11,15 +11,13 @@ from dga_core.reader.cells import Cells, column_text
 from dga_core.reader.names import columns_for
 from dga_core.reader.numbers import is_reading
 
-_STANDARD = r"(?:ieee|iec|c57\S*|\d\S*|table|condition|status|level|upper|lower|alarm|alert|warning|caution|action"
-_STANDARD += r"|typical|normal|acceptable|allowable|permissible|recommended|reference|detection|reporting|standard"
-_STANDARD += r"|gas|dga|spec\w*|max\w*|min\w*|high|low|lab\w*|company|our|percentile|ppm|attention|guide\w*|\w\w\w?)"
+_KIND_OF_LIMIT = r"(?:ieee|iec|c57|[0-9]+|table|condition|status|upper|lower|alarm|warning|action|typical|detection)"
 _SUMMARY = (
     r"(?:grand |sub-?)?totals?|sum|summe|average|avg|mean|median|minimum|maximum|std\.? ?dev|standard deviation"
-    rf"|(?:{_STANDARD}\W+)*(?:limits?|thresholds?)(?: values?)?(?:\W+{_STANDARD})*"
+    rf"|(?:{_KIND_OF_LIMIT}[ .:-]+)*(?:limits?|thresholds?)(?: values?)?(?:[ .:(-]+{_KIND_OF_LIMIT})*"
     r"|mittelwert|grenzwerte?|moyenne|promedio|média|l[ií]mites?|注意值|限值|合计|总计|平均值?|итого|среднее"
 )
-_NAME_OR_SUMMARY = "max|min"
+_NAME_OR_SUMMARY = "max|min|.* limits?"
 _REMARKS = r"comment|remark|note|observa|obs\b|bemerk|kommentar|coment|备注|примеч"
 
 
@@ -93,27 +91,28 @@ def _split_at_thousands(
 
 def summary_rows(cells: Cells, body: pd.DataFrame, gases: Collection[int]) -> Notes:
     """A note on each row that is labelled as a total, an average or a limit. A row with a date is a sample."""
-    texts = {i: column_text(body[i]) for i in body if i not in gases and body[i].dtype in (object, "str")}
-    headers = {role: columns_for(role, cells.header) for role in ("date", "site", "transformer")}
-    undated, unnamed = np.ones(len(body), dtype=bool), np.ones(len(body), dtype=bool)
-    for i in (i for i in body if cells.header[i] in headers["date"]):
-        undated &= ~column_text(body[i]).str.contains("[0-9]").to_numpy()
-    label = np.full(len(body), "", dtype=object)
-    sure, doubtful = np.zeros((2, len(body)), dtype=bool)
-    for i, text in texts.items() if undated.any() else ():
-        position, distinct = pd.factorize(text)
+    dates, names = columns_for("date", cells.header), columns_for("site", cells.header)
+    names += columns_for("transformer", cells.header)
+    dated, named, sure, doubtful = np.zeros((4, len(body)), dtype=bool)
+    for i in (i for i in body if cells.header[i] in dates):
+        dated |= column_text(body[i]).str.contains("[0-9]").to_numpy()
+    label = np.full(len(body), None)
+    for i in body.select_dtypes(["object", "string", "category"]).columns.difference(list(gases)):
+        position, distinct = pd.factorize(text := column_text(body[i]))
         words = pd.Series(distinct).str.lower().str.strip(" :.()*")
         is_summary, is_either = (words.str.fullmatch(one).to_numpy()[position] for one in (_SUMMARY, _NAME_OR_SUMMARY))
-        # To the right of the gases, "Average" is a remark on the sample, unless the row says nothing else.
-        found = undated & (is_summary | is_either) & ((i < min(gases)) | (unnamed & (min(texts) < min(gases))))
-        may_be_a_name = is_either & (cells.header[i] in headers["site"] + headers["transformer"] or ~unnamed)
-        sure, doubtful = sure | (found & ~may_be_a_name), doubtful | (found & may_be_a_name)
+        # To the right of the gases, "Average" is a remark on the sample, unless nothing else names the row.
+        is_right = i > min(gases)
+        found = (is_summary | is_either) & ~dated & ~(named & is_right)
+        may_be_a_name = ~is_summary & (named | (cells.header[i] in names)) & ~dated.any()
+        sure, doubtful = sure | (found & ~(may_be_a_name | is_right)), doubtful | found
         label[found] = text[found].str.strip()
-        unnamed &= (words == "").to_numpy()[position]
-    # A station or a person may be called Max. It is a summary only at the end, or next to another summary.
-    either = np.r_[False, sure | doubtful, True]
-    position, distinct = pd.factorize(np.where(sure | (doubtful & (either[:-2] | either[2:])), label, None))
+        named |= (words != "").to_numpy()[position]
+    # A station may be called Max or City Limits. Such a row is a summary only next to one, or below the last sample.
+    closing = np.logical_and.accumulate(doubtful[::-1])[::-1]
+    beside = np.r_[False, sure[:-1]] | np.r_[sure[1:], False]
+    position, distinct = pd.factorize(np.where(sure | closing | beside, label, None))
     notes = Notes(len(body))
-    words = "marks a row of totals or limits, not a sample: if it is a sample, change that cell"
-    notes.choose(position, [f'"{text}" {words}' for text in distinct])
+    advice = "marks a row of totals or limits, not a sample: if it is a sample, change that cell"
+    notes.choose(position, [f'"{text}" {advice}' for text in distinct])
     return notes

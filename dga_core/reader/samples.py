@@ -62,6 +62,7 @@ def read_samples(
         A row for each sample: the file's other columns as typed, and then the gases in ppm, with CO, CO2, O2 and N2
         if they are there. A missing or unreadable gas is NaN, one below detection is 0, and `reading_note` says
         which. A gas that is written as "<x" gets a further column, such as "C2H2 detection limit", that holds x.
+        For a text file, `attrs["encoding"]` is the encoding in which it was read.
 
     Examples
     --------
@@ -90,6 +91,8 @@ def read_samples(
         samples = _samples(cells, chosen, roles, decimal)
     except InputError as error:
         raise InputError(f"{'The table' if isinstance(path, pd.DataFrame) else path}: {error}") from None
+    if cells.encoding:
+        samples.attrs["encoding"] = cells.encoding
     if date_order:
         samples.attrs["date_order"] = date_order
     return samples
