@@ -251,11 +251,10 @@ def test_a_guessed_encoding_is_named_and_can_be_overruled(tmp_path):
 @pytest.mark.parametrize("name", ["t 1", "T1\x00", "\u200bT1", "\x1b[31mT1\x1b[0m"])
 def test_unseen_characters_split_no_history(read, name):
     text = f"Transformer,Date,{HEADER}\nT1,2024-01-01,1,1,1,1,0\n{name},2024-02-01,1,1,1,1,0.5\n"
-    assert diagnose(read(text, encoding="utf-8"))["status"].tolist() == [1, 2]
+    assert diagnose(read(text))["status"].tolist() == [1, 2]
 
 
 def test_text_that_looks_binary(read):
-    text = f"id,{HEADER}\na{chr(0) * 9},{ARC_TEXT}"
-    with pytest.raises(InputError, match="neither text.*--encoding utf-8"):
-        read(text)
-    assert ppm(read(text, encoding="utf-8")) == [ARC]
+    assert ppm(read(f"id,{HEADER}\na{chr(0) * 9},{ARC_TEXT}")) == [ARC]
+    with pytest.raises(InputError, match="Otherwise export"):
+        read(bytes(range(256)))

@@ -51,7 +51,7 @@ def delimited_cells(data: bytes, encoding: str | None, count: GasCount, is_sampl
     body = pd.DataFrame({i: pd.array(column, dtype="str") for i, column in used.items()}, lines, copy=False)
 
     # An unquoted "35,2" among commas, or a blank among spaces, moves every later cell of its line.
-    usual = max(len(header), np.bincount(lengths, minlength=1).argmax())
+    usual = max(len(header), int(np.bincount(lengths, minlength=1).argmax()))
     shifted = (lengths > usual) | ((separator == " ") & (lengths < len(header)))
     for i in range(len(header), usual):
         extra = pc.utf8_trim_whitespace(cells.take(pa.array(starts + i, mask=lengths <= i)).fill_null(""))
@@ -60,16 +60,17 @@ def delimited_cells(data: bytes, encoding: str | None, count: GasCount, is_sampl
 
 
 def _decoded(data: bytes, encoding: str | None) -> tuple[str, str]:
-    encoding = encoding or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise InputError(
-            "it seems to be neither text nor an Excel or parquet file. Export the table as CSV or .xlsx or, if it is "
-            "text with control characters, give --encoding utf-8."
-        )
+    # chardet names no encoding for a file with many control characters, and the default then holds.
+    encoding = (
+        encoding or chardet.detect(data, max_bytes=MAX_BYTES, include_encodings=_ENCODINGS)["encoding"] or "utf-8"
+    )
     try:
         return data.decode(encoding).removeprefix("\ufeff"), encoding
     except (UnicodeError, LookupError) as error:
-        raise InputError(f"it cannot be read as text ({error}). Name its encoding with --encoding.") from None
+        raise InputError(
+            f"it cannot be read as text ({error}). If it is text, name its encoding with --encoding. Otherwise export "
+            "the table as CSV or .xlsx."
+        ) from None
 
 
 def _rows(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
@@ -79,7 +80,9 @@ def _rows(lines: Iterable[str], separator: str, strict: bool = False) -> Any:
 def _all_cells(text: str, skipped: int, separator: str) -> tuple[pa.ChunkedArray, np.ndarray, np.ndarray]:
     """The cells of all rows laid end to end, each row's number of cells, and the line on which it ends."""
     reader = _rows(islice(io.StringIO(text, newline=""), skipped, None), separator, strict=True)
-    blocks, lengths, ends, end = [], [], [], 0
+    blocks: list[pa.Array] = []
+    lengths: list[int] = []
+    ends, end = [], 0
     try:
         while len(lengths) == len(blocks) * _BLOCK_ROWS:
             cells: list[str] = []

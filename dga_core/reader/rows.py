@@ -111,7 +111,8 @@ def summary_rows(cells: Cells, body: pd.DataFrame, gases: Collection[int]) -> No
     # A station may be called Max or City Limits. Such a row is a summary only next to one, or below the last sample.
     closing = np.logical_and.accumulate(doubtful[::-1])[::-1]
     beside = np.r_[False, sure[:-1]] | np.r_[sure[1:], False]
-    position, distinct = pd.factorize(np.where(sure | closing | beside, label, None))
+    label[~(sure | closing | beside)] = None
+    position, distinct = pd.factorize(label)
     notes = Notes(len(body))
     advice = "marks a row of totals or limits, not a sample: if it is a sample, change that cell"
     notes.choose(position, [f'"{text}" {advice}' for text in distinct])
