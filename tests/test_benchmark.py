@@ -24,6 +24,7 @@ from dga_core._utils.errors import InputError
 from dga_core._utils.files import BENCHMARK
 from dga_core.benchmark import frozen, leaderboard, outside, store
 from dga_core.benchmark.outside import roc_area_by_row, score_on_new_rows
+from dga_core.benchmark.scoreboard import Scoreboard
 from dga_core.benchmark.trials import all_trials, new_rows
 from dga_core.data.corpus import VERSION, linked_to
 from dga_core.evaluation.intervals import Estimate
@@ -202,6 +203,20 @@ def test_compare_on_other_data(synthetic, tmp_path):
         compare(DummyClassifier(), coarse, [], track="faults")
     with pytest.raises(InputError, match="needs two classes"):
         compare(DummyClassifier(), synthetic[synthetic["fault"] == "N"], track="faults")
+
+
+def test_the_scoreboard_on_other_data_agrees_with_compare_and_has_only_the_tracks_that_apply(synthetic):
+    rows = synthetic[:200]
+    board = Scoreboard.fitted(rows, ["rogers"])
+    assert board.tracks == ["all", "faults"] and board.is_gated("all") and not board.is_gated("faults")
+    expected = compare(DummyClassifier(), rows, ["rogers"], track="faults").loc["rogers", "accuracy"]
+    assert board.leaderboard("faults").loc["rogers", "accuracy"] == expected
+
+    own_labels = np.where(rows["fault"] == "N", "sound", "broken")
+    board = Scoreboard.fitted(rows.assign(fault=own_labels, fault_detail=own_labels), ["rogers", "adaptive-knn"])
+    assert (board.tracks, board.methods) == (["all"], ["adaptive-knn"])
+    with pytest.raises(InputError, match="two classes"):
+        Scoreboard.fitted(rows[rows["fault"] == "N"], ["rogers"])
 
 
 class Misshapen(GaussianNB):

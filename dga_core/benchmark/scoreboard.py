@@ -24,7 +24,7 @@ from dga_core.benchmark.trials import (
 )
 from dga_core.methods import get_method
 from dga_core.rules import RULES
-from dga_core.vocabulary import in_order
+from dga_core.vocabulary import in_order, rules_can_name
 
 ERRORS = {percent: f"error-{percent}" for percent in ERROR_PERCENTS}
 SIZES = {percent: f"size-{percent}" for percent in TRAINING_PERCENTS}
@@ -59,8 +59,11 @@ class Scoreboard(Predictions):
     @classmethod
     def fitted(cls, data: pd.DataFrame, methods: Sequence[str]) -> "Scoreboard":
         """The same cross-validation on other data, for each track that it allows. The first method is the reference."""
-        splits = {track: new_splits(data, track) for track in TRACKS}
-        complete = [track for track in TRACKS if len(splits[track]) == N_FOLDS * N_REPEATS]
+        # Without IEC codes, no rule can be scored, and we cannot know which of the classes are faults.
+        coded = rules_can_name(data["fault"])
+        methods = [name for name in methods if coded or name not in RULES]
+        splits = {track: new_splits(data, track) for track in TRACKS if coded or track == "all"}
+        complete = [track for track in splits if len(splits[track]) == N_FOLDS * N_REPEATS]
         if not complete or not methods:
             raise InputError(f"The benchmark needs a method, and data with two classes in each of {N_FOLDS} folds.")
         trials = [trial for track in complete for trial in cross_validation_trials(splits[track], track)]
