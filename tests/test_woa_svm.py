@@ -5,6 +5,7 @@ from sklearn.ensemble import AdaBoostClassifier
 from sklearn.model_selection import cross_val_predict
 from sklearn.svm import SVC
 
+from dga_core import get_method, load_dataset
 from dga_core._utils.folds import folds
 from dga_core.models import woa_svm
 from dga_core.models.woa_svm import BoostedSVMTree, adaboost, cross_validation, split_order
@@ -78,3 +79,16 @@ def test_a_large_set_is_tuned_on_one_small_split_of_whole_groups(monkeypatch):
     ((train, test),) = BoostedSVMTree(random_state=0).fitness(np.zeros((1500, 1)), groups % 3, groups)
     assert 590 <= len(train) <= 600 and len(train) + len(test) == 1500
     assert not set(groups[train]) & set(groups[test])
+
+
+def test_the_last_digits_of_a_processors_arithmetic_do_not_change_the_search(monkeypatch):
+    rows = load_dataset("synthetic").sample(150, random_state=0)
+
+    def error_rates():
+        model = get_method("woa-svm", n_agents=6, n_iterations=5, random_state=0).fit(rows, rows["fault"])
+        return model[-1].search_.values, model[-1].svms_.coefficients
+
+    expected, exp = error_rates(), np.exp
+    monkeypatch.setattr(np, "exp", lambda x, **options: np.nextafter(exp(x, **options), 0))
+    for found, wanted in zip(error_rates(), expected):
+        np.testing.assert_allclose(found, wanted, rtol=1e-9)

@@ -14,7 +14,7 @@ import numpy as np
 from sklearn.utils import check_scalar
 
 from dga_core._utils.folds import Fold, folds, holdout
-from dga_core.models._fast.kernel import BinarySVMs, Gram, rbf, squared_distances
+from dga_core.models._fast.kernel import BinarySVMs, Gram, rbf, single_precision, squared_distances
 from dga_core.models.base import Classifier, check_option, normalised, tuning_rows
 from dga_core.models.platt import decision_value, fit_platt, platt_probability
 from dga_core.models.svm import check_positive
@@ -139,7 +139,9 @@ class _TreeRows:
 
             def train(w: np.ndarray, rows: slice = rows, positive: np.ndarray = positive) -> tuple[Any, np.ndarray]:
                 # A weight multiplies C, so the weights must have mean 1. The first round always sees every row.
-                svm = gram.solve(rows, positive, C, w * len(w), sampler if sampler and np.ptp(w) else None)
+                svm = gram.solve(
+                    rows, positive, C, single_precision(w * len(w)), sampler if sampler and np.ptp(w) else None
+                )
                 return svm, sign(gram.decide(svm, rows))
 
             for m, (svm, alpha) in enumerate(adaboost(train, sign(positive), M)):
@@ -260,7 +262,8 @@ class BoostedSVMTree(Classifier):
         return cross_validation(X, y, [holdout(y, groups, training_share, rng)])
 
     def _settings_at(self, position: np.ndarray) -> tuple[float, float, int]:
-        return 10 ** position[0], 10 ** position[1], round(position[2]) if len(position) > 2 else self.n_rounds
+        C, gamma = single_precision(10 ** position[:2])
+        return C, gamma, round(position[2]) if len(position) > 2 else self.n_rounds
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search the settings, and grow the tree. Rows of one of the `groups` stay in one fold."""

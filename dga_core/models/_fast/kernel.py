@@ -29,6 +29,14 @@ def rbf(distances: np.ndarray, gamma: float) -> np.ndarray:
     return np.exp(np.maximum(exponent, -300, out=exponent), out=exponent)
 
 
+def single_precision(values: Any) -> Any:
+    """Values without their last digits, which depend on the processor.
+
+    LIBSVM breaks ties by those digits, and then stops at a slightly different solution. A search would amplify that.
+    """
+    return np.float64(np.float32(values))
+
+
 def importance_sample(weights: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> np.ndarray:
     """Weights that are zero for all but about `MAX_ROWS_PER_SIDE` rows of each side, and the same in expectation.
 
