@@ -89,6 +89,7 @@ def test_the_last_digits_of_a_processors_arithmetic_do_not_change_the_search(mon
         return model[-1].search_.values, model[-1].svms_.coefficients
 
     expected, exp = error_rates(), np.exp
-    monkeypatch.setattr(np, "exp", lambda x, **options: np.nextafter(exp(x, **options), 0))
+    # Every processor gives exactly 1 for exp(0).
+    monkeypatch.setattr(np, "exp", lambda x, out=None: np.where(x == 0, 1, np.nextafter(exp(x), 0)))
     for found, wanted in zip(error_rates(), expected):
         np.testing.assert_allclose(found, wanted, rtol=1e-9)
