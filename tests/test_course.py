@@ -129,10 +129,10 @@ def test_right_answers_pass_however_written_and_wrong_ones_fail(exercise, said):
 
 def test_a_miss_shows_the_input_the_result_and_the_wanted_form(said):
     in_per_cent = said("2.3", function("2.3", "100 * np.diag(c) / c.sum(1)"))
-    assert "divide by 100" in in_per_cent and "counts = [[8.0, 2.0], [10.0, 30.0]]" in in_per_cent
+    assert "asks for a fraction" in in_per_cent and "counts = [[8.0, 2.0], [10.0, 30.0]]" in in_per_cent
     assert "returned [80.0, 75.0]" in in_per_cent
     raised = said("2.1", function("2.1", "x / x.sum(axis=1)"))
-    assert "keepdims=True" in raised and "stopped with ValueError" in raised and len(raised.splitlines()) == 3
+    assert "keepdims=True" in raised and "stopped with ValueError" in raised and len(raised.splitlines()) == 4
     assert "positions" in said("5.1", function("5.1", "p >= t"))
     assert "but rounded" in said("1.2", function("1.2", "(100 * x[[1, 3, 4]] / x[[1, 3, 4]].sum()).round(1)"))
     assert "`return`" in said("4.4", lambda error: None)
@@ -274,6 +274,6 @@ def test_the_default_result_stands_beside_the_students(tmp_path, monkeypatch):
     shown = []
     own = SimpleNamespace(folder=study.folder, show=lambda table, *_: shown.append(table))
     beside_default(own, "scores")
-    assert shown[0].loc["knn"].to_dict() == {("default", "mean"): 80, ("yours", "mean"): 70}
+    assert shown[0].loc["knn"].to_dict() == {"default: mean": 80, "yours: mean": 70}
     with pytest.raises(InputError, match="It has: scores"):
         beside_default(own, "score")

@@ -1,5 +1,6 @@
 """Checking a student's answer, and saying what went wrong."""
 
+import textwrap
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -109,4 +110,5 @@ def check(exercise: str, answer: Any) -> None:
     else:
         advice = _advice(entry, answer)
         miss = advice and f"not yet. {advice}\n  You gave {_shown(answer)}"
-    print(f"Exercise {exercise}: {miss or 'right. ' + entry.lesson}")
+    for line in f"Exercise {exercise}: {miss or 'right. ' + entry.lesson}".splitlines():
+        print(textwrap.fill(line, 110, subsequent_indent="  "))  # JupyterLab would break a long line inside a word.

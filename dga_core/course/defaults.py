@@ -17,7 +17,7 @@ def _saved_table(folder: Path, name: str) -> pd.DataFrame:
         raise InputError(f"{folder} has no result named {name!r}. It has: {', '.join(entries) or 'nothing yet'}.")
     if name == "claims":
         claims = pd.DataFrame(json.loads((folder / "claims.json").read_bytes()))
-        return claims.set_index("claim")[["ours", "low", "high", "verdict"]]
+        return claims.set_index("claim")[["ours", "low", "high", "verdict"]].rename(columns={"ours": "value"})
     table = pd.read_csv(folder / f"{name}.csv").drop(columns="run", errors="ignore")
     keys = list(table.columns[: entries[name]["keys"]])
     return table.set_index(keys) if keys else table
@@ -39,5 +39,5 @@ def beside_default(study: Study, name: str = "claims", digits: int = 1) -> None:
     >>> beside_default(study)  # doctest: +SKIP
     """
     folders = {"default": FIGURES / study.folder.name, "yours": study.folder}
-    both = pd.concat({side: _saved_table(folder, name) for side, folder in folders.items()}, axis=1)
+    both = pd.concat([_saved_table(folder, name).add_prefix(f"{side}: ") for side, folder in folders.items()], axis=1)
     study.show(both, "The stored default result, and yours", digits)
