@@ -7,8 +7,9 @@ from matplotlib.figure import Figure
 
 from dga_core.plots.style import PAGE, PAPER_MARK, VERDICT_COLOURS, ZERO_LINE, drawing, legend, new_figure
 
-_MEAN = {"color": "0.15", "linewidth": 2.2, "label": "95 % interval of the mean difference"}
+_MEAN = {"color": "0.15", "linewidth": 2.2, "label": "95 % interval, adjusted for the number of rivals"}
 _ONE_STUDY = {"color": "0.7", "linewidth": 6, "label": "95 % range of one study of the paper's size"}
+_READINGS_COLOUR = "#AA7700"
 
 
 @drawing
@@ -16,8 +17,11 @@ def headline(numbers: pd.DataFrame) -> Figure:
     """`numbers` has a row for each paper: its primary claim, and the `lowest` and `highest` result of its readings."""
     figure = new_figure(PAGE, 0.2 + 0.72 * len(numbers))
     rows = figure.subplots(len(numbers), 2, squeeze=False, width_ratios=(4, 5))
-    differences = numbers[numbers["kind"] != "score"][["low", "high", "lowest", "highest", "reported"]]
-    limits = min(differences.min().min(), 0) - 1, max(differences.max().max(), 0) + 1  # One scale for them all.
+    differences = numbers[numbers["kind"] != "score"]
+    # All differences share one scale. A reading far below the others must not squeeze it, and gets a label instead.
+    shown = differences[["low", "high", "highest", "reported"]]
+    left = max(differences["lowest"].min(), shown.min().min() - 4) if differences["lowest"].count() else 0
+    limits = min(left, shown.min().min(), 0) - 1, max(shown.max().max(), 0) + 1
     for (words, ax), (name, claim) in zip(rows, numbers.iterrows()):
         verdict = claim["verdict"] if pd.notna(claim["verdict"]) else "no verdict"
         words.text(0, 0.72, name, weight="bold", size="large")
@@ -29,11 +33,16 @@ def headline(numbers: pd.DataFrame) -> Figure:
         ax.plot([claim["low"], claim["high"]], [1, 1], solid_capstyle="butt", **interval)
         ax.plot(claim["ours"], 1, "o", color="0.15", markersize=5, label="our mean, default reading")
         ends = [claim["lowest"], claim["highest"]]
-        ax.plot(ends, [0, 0], "|-", color="#0077BB", markersize=6, label="lowest to highest mean of all readings")
+        ax.plot(
+            ends, [0, 0], "|-", color=_READINGS_COLOUR, markersize=6, label="lowest to highest mean of all readings"
+        )
         if pd.notna(claim["reported"]):
             ax.plot(claim["reported"], 1, label="the paper", **PAPER_MARK)
         if claim["kind"] != "score":
             ax.axvline(0, **ZERO_LINE)
+            if claim["lowest"] < limits[0]:
+                beyond = f"← continues to \N{MINUS SIGN}{-claim['lowest']:.0f}"
+                ax.text(limits[0] + 0.1, 0.3, beyond, color=_READINGS_COLOUR)
         ax.set(yticks=[], ylim=(-0.8, 1.8), xlim=(0, 100) if claim["kind"] == "score" else limits)
         ax.spines["left"].set_visible(False)
     legend(figure, list(rows[:, 1]))
