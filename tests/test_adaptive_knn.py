@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
-from dga_core.models.adaptive_knn import AdaptiveKNN
+from dga_core.models.adaptive_knn import AdaptiveKNN, outlier_factors
 
 
 def test_with_every_part_off_it_is_plain_knn(logs):
@@ -40,3 +40,9 @@ def test_a_stray_row_is_removed_and_copies_harm_nothing():
     line = np.r_[np.linspace(0, 1, 20), np.zeros(30)]
     X, y = np.r_[line, 9, line + 9][:, None], ["a"] * 51 + ["b"] * 50
     assert np.flatnonzero(AdaptiveKNN(outlier_neighbors=10).fit(X, y).is_outlier_).tolist() == [50]
+
+
+def test_the_outlier_factor_as_the_text_words_it_by_hand():
+    # The second neighbours of 0, 1, 3 and 10 lie at 3, 2, 3 and 9. The two neighbours of 10 are 3 and 1.
+    factors = outlier_factors(np.array([[0.0], [1], [3], [10]]), np.zeros(4), 2, as_worded=True)
+    np.testing.assert_allclose(factors, [1.25, 2 / 3, 1.25, 3.75])

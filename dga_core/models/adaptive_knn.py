@@ -17,17 +17,24 @@ from dga_core.models.base import Classifier, check_option, in_blocks, normalised
 _TINY = 1e-12  # Stands in for the distance between two identical samples, which would be divided by.
 
 
-def outlier_factors(X: np.ndarray, y: np.ndarray, n_neighbors: int) -> np.ndarray:
+def outlier_factors(X: np.ndarray, y: np.ndarray, n_neighbors: int, as_worded: bool = False) -> np.ndarray:
     """Eqs. 1-4: how much denser a row's neighbours lie than the row itself, within its class.
 
-    Identical rows count once, because copies would make the density infinite.
+    Identical rows count once, because copies would make the density infinite. The text words eq. 2 with the row's own
+    distance to its k-th neighbour, where the standard factor has the neighbour's. `as_worded` follows the text, and a
+    row's density is then the inverse of that distance.
     """
     factors = np.ones(len(X))
     for label in np.unique(y):
         distinct, row_of = np.unique(X[y == label], axis=0, return_inverse=True)
         if len(distinct) > 2:
             detector = LocalOutlierFactor(min(n_neighbors, len(distinct) - 1)).fit(distinct)
-            factors[y == label] = -detector.negative_outlier_factor_[row_of]
+            factor = -detector.negative_outlier_factor_
+            if as_worded:
+                distances, neighbours = detector.kneighbors()
+                density = 1 / distances[:, -1]
+                factor = density[neighbours].mean(axis=1) / density
+            factors[y == label] = factor[row_of]
     return factors
 
 

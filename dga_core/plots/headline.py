@@ -14,7 +14,10 @@ _READINGS_COLOUR = "#AA7700"
 
 @drawing
 def headline(numbers: pd.DataFrame) -> Figure:
-    """`numbers` has a row for each paper: its primary claim, and the `lowest` and `highest` result of its readings."""
+    """`numbers` has a row for each paper: its primary claim, and the `lowest` and `highest` result of its readings.
+
+    The column `readings` says in words how many of them support the claim.
+    """
     figure = new_figure(PAGE, 0.2 + 0.72 * len(numbers))
     rows = figure.subplots(len(numbers), 2, squeeze=False, width_ratios=(4, 5))
     differences = numbers[numbers["kind"] != "score"]
@@ -27,6 +30,9 @@ def headline(numbers: pd.DataFrame) -> Figure:
         words.text(0, 0.72, name, weight="bold", size="large")
         words.text(0.97, 0.72, verdict, weight="bold", ha="right", color=VERDICT_COLOURS.get(verdict, "0.3"))
         words.text(0, 0.5, textwrap.fill(claim["claim"], 52), va="top", in_layout=False)
+        words.text(
+            0, 0.2, claim.fillna("")["readings"], va="top", color=_READINGS_COLOUR, size="small", in_layout=False
+        )
         words.axis("off")
 
         interval = _ONE_STUDY if claim["kind"] in ("score", "margin") else _MEAN
@@ -34,7 +40,12 @@ def headline(numbers: pd.DataFrame) -> Figure:
         ax.plot(claim["ours"], 1, "o", color="0.15", markersize=5, label="our mean, default reading")
         ends = [claim["lowest"], claim["highest"]]
         ax.plot(
-            ends, [0, 0], "|-", color=_READINGS_COLOUR, markersize=6, label="lowest to highest mean of all readings"
+            ends,
+            [0, 0],
+            "|-",
+            color=_READINGS_COLOUR,
+            markersize=6,
+            label="lowest to highest mean of the judged readings",
         )
         if pd.notna(claim["reported"]):
             ax.plot(claim["reported"], 1, label="the paper", **PAPER_MARK)

@@ -24,14 +24,17 @@ def _paper(study: dict[str, Any], figures: Path) -> dict[str, Any]:
     """A paper's primary claim, with the range of its result and its verdicts over the readings."""
     path = figures / study["name"] / "readings.csv"
     readings = pd.read_csv(path) if path.exists() else pd.DataFrame({"ours": [], "verdict": []})
+    judged = readings.dropna(subset="verdict")  # Readings on rule-derived labels have none.
+    supporting = judged["verdict"].isin(["reproduced", "consistent"]).sum()
     method = next((name for name, learner in LEARNERS.items() if learner.paper == study["name"]), "")
     return next(claim for claim in study["claims"] if claim["primary"]) | {
         "notebook": study["name"],
         "paper": f"{study['name'][:2]} {method}".strip(),
-        "lowest": readings["ours"].min(),
-        "highest": readings["ours"].max(),
-        "n_readings": len(readings),
-        "verdicts": readings["verdict"].fillna("without a verdict").value_counts().to_dict(),
+        "lowest": judged["ours"].min(),
+        "highest": judged["ours"].max(),
+        "readings": f"{supporting} of {len(judged)} readings support it" if len(judged) else None,
+        "n_readings": len(judged),
+        "verdicts": judged["verdict"].value_counts().to_dict(),
     }
 
 
@@ -41,7 +44,10 @@ def write_overview(checkout: Path) -> None:
     papers = [_paper(study, figures) for study in studies if study["claims"]]
     write_whole(figures / "README.md", render("figures.md", studies=studies))
     if papers:
-        words, numbers = ["claim", "kind", "verdict"], ["reported", "ours", "low", "high", "lowest", "highest"]
+        words, numbers = (
+            ["claim", "kind", "verdict", "readings"],
+            ["reported", "ours", "low", "high", "lowest", "highest"],
+        )
         plot = headline(pd.DataFrame(papers).set_index("paper")[words + numbers].astype(dict.fromkeys(numbers, float)))
         write_whole(figures / "headline.png", plot.image())
         write_whole(figures / "headline.csv", plot.numbers.to_csv(lineterminator="\n"))
