@@ -48,7 +48,7 @@ def _advice(exercise: Exercise, answer: Any, arguments: tuple[Any, ...] = ()) ->
         expected = exercise.form(_call(known, arguments) if callable(known) else known)
         return _same(found if factor == 1 else found / factor, expected, exercise.tolerance)
 
-    if matches(exercise.right):
+    if any(map(matches, [exercise.right, *exercise.also_right])):
         return None
     if callable(exercise.right) and _is_rounded(found, exercise.form(_call(exercise.right, arguments))):
         return "That is right, but rounded. Return the result without rounding it."
@@ -58,10 +58,11 @@ def _advice(exercise: Exercise, answer: Any, arguments: tuple[Any, ...] = ()) ->
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, np.ndarray | np.generic | float):
-        array = np.asarray(value)
-        return str((array.round(4) if array.dtype.kind == "f" else array).tolist())
-    return repr(value)
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_shown, value))}]"
+    return repr(round(value, 4) if isinstance(value, float) else value)
 
 
 def _miss_of_function(exercise: Exercise, function: Any) -> str | None:
@@ -99,6 +100,9 @@ def check(exercise: str, answer: Any) -> None:
     >>> check("3.2", 0.85)
     Exercise 3.2: not yet. That is right as a fraction. The question asks for per cent, so multiply by 100.
       You gave 0.85
+    >>> check("3.3", ["split", "tune", "oversample", "test"])
+    Exercise 3.3: right. Tuning and oversampling can come in either order, if both use only the training rows.
+      Tuning makes splits of its own, so keep copies on one side of those too.
     """
     if (entry := EXERCISES.get(str(exercise))) is None:
         print(f"There is no exercise {exercise}. The exercises are {', '.join(EXERCISES)}.")

@@ -28,6 +28,8 @@ class Exercise:
         The arguments on which a function is tried. They are chosen so that every likely slip fails on one of them.
     tolerance : float
         How far a number may be from the right one. The default allows for rounding by the computer only.
+    also_right : list
+        Other answers that are just as right.
     """
 
     form: Form
@@ -37,13 +39,14 @@ class Exercise:
     slips: Sequence[tuple[Any, str]] = ()
     inputs: Sequence[tuple[Any, ...]] = ()
     tolerance: float = 1e-6
+    also_right: Sequence[Any] = ()
 
     @property
     def parameters(self) -> list[str]:
         return list(signature(self.right).parameters)
 
 
-_FAULT_CODE = one_of("N", "PD", "D1", "D2", "DT", "T1", "T2", "T12", "T3")
+_FAULT_CODE = one_of("N", "PD", "D1", "D2", "D1+T", "D2+T", "DT", "T1", "T2", "T12", "T3", "?")
 _FIVE_SAMPLES = [[9.0, 1, 0, 0, 0], [1, 2, 3, 4, 10], [5, 5, 5, 5, 30], [0, 60, 20, 20, 0], [2, 2, 2, 1, 1]]
 
 EXERCISES = {
@@ -65,9 +68,9 @@ EXERCISES = {
     "1.3": Exercise(
         _FAULT_CODE,
         "D1",
-        "Which band does C2H2/C2H4 fall in as the ethylene goes to zero? The first digit decides.",
+        "Try a tiny amount of ethylene, such as 0.001 ppm. Find the three digits in the table, and then the fault.",
         "Acetylene with no ethylene is a discharge, whatever a division by zero does in software.",
-        [("N", "A positive number divided by zero is not 0. It is beyond every limit.")],
+        [(slip, "A positive number divided by zero is not 0. It is larger than every limit.") for slip in ("N", "?")],
     ),
     "1.4": Exercise(
         _FAULT_CODE,
@@ -98,15 +101,30 @@ EXERCISES = {
     "2.3": Exercise(
         fraction,
         lambda counts: np.diag(counts) / counts.sum(axis=1),
-        "np.diag(counts) gives the right answers of each class. Divide each by the total of its row.",
+        "np.diag(counts) counts the samples of each class that the model got right. Divide each by its row's total.",
         "Recall says how many of the real cases were found.",
-        [(lambda counts: np.diag(counts) / counts.sum(axis=0), "You divided by the columns' totals. Use the rows'.")],
+        [
+            (
+                lambda counts: np.diag(counts) / counts.sum(axis=0),
+                "You divided by the totals of the columns. A recorded class is a row, so use axis=1.",
+            ),
+            (
+                lambda counts: np.diag(counts) / counts.sum(axis=1, keepdims=True),
+                "Leave out keepdims=True this time. The diagonal is a plain list of numbers, and dividing it by a "
+                "column gives a whole table.",
+            ),
+            (
+                lambda counts: np.trace(counts) / counts.sum(),
+                "That is the accuracy of all classes together. Return one recall for each row.",
+            ),
+        ],
         [([[8.0, 2], [10, 30]],), ([[5.0, 0, 15], [1, 9, 0], [2, 4, 4]],)],
     ),
     "3.1": Exercise(
         fraction,
         lambda train_groups, test_groups: np.isin(test_groups, train_groups).mean(),
-        "np.isin(a, b) says for each entry of a whether it occurs in b. The mean of True and False values is a share.",
+        "Use np.isin to get True or False for each test row. Then divide the number of True values by the number of "
+        "test rows.",
         "Run this on every split that you make. It should give 0.",
         [
             (lambda train, test: np.isin(train, test).mean(), "You counted training rows. Count the test rows."),
@@ -121,15 +139,24 @@ EXERCISES = {
         percentage,
         85,
         "A quarter of the rows score 100 %, and three quarters score 80 %.",
-        "That is five points, for rows that say nothing about faults.",
+        "The easy rows raise the score from 80 % to 85 %, although the model is no better.",
         [(90, "There are more ordinary rows than easy ones. Weight each score by its share of the rows.")],
     ),
     "3.3": Exercise(
         one_of("oversample", "split", "test", "tune"),
         ["split", "oversample", "tune", "test"],
-        "Use each of the four words once. Test rows are set aside before anything else, and used after everything.",
-        "Tuning needs splits of its own, and the oversampling is repeated inside each of those.",
-        [(["oversample", "split", "tune", "test"], "Copies that are made before the split land on both sides of it.")],
+        "The test rows are set aside before any other step, and used after all the others. The list has four words.",
+        "Tuning and oversampling can come in either order, if both use only the training rows. Tuning makes splits "
+        "of its own, so keep copies on one side of those too.",
+        [
+            (
+                ["oversample", "split", "tune", "test"],
+                "Copies that are made before the split land on both sides of it.",
+            ),
+            (["tune", "split", "oversample", "test"], "Tuning before the split uses the rows that you will test on."),
+            (["split", "oversample", "test", "tune"], "Tuning after the test chooses a setting by its test score."),
+        ],
+        also_right=[["split", "tune", "oversample", "test"]],
     ),
     "3.4": Exercise(
         one_of("faults", "rule"),
@@ -140,9 +167,9 @@ EXERCISES = {
     "4.1": Exercise(
         numbers,
         0.86,
-        "There are two terms. Multiply each r by the larger weight of its two classes, and add the results.",
+        "There are two terms. Multiply each r by the larger Q of its two classes, and add the results.",
         "Class A wins both of its pairs, and yet class C can now overtake it.",
-        [(1.4, "That is the plain sum of eq. 8. First multiply each r by the larger weight of its pair.")],
+        [(1.4, "That is the plain sum of eq. 8. First multiply each r by the larger Q of its pair.")],
     ),
     "4.2": Exercise(
         numbers,
@@ -165,11 +192,12 @@ EXERCISES = {
     "4.4": Exercise(
         numbers,
         lambda error: np.log((1 - error) / error) / 2,
-        "Divide 1 - error by the error, take np.log of that, and halve it.",
-        "At an error of 0.5 the vote is zero, and boosting stops.",
+        "Divide (1 - error) by the error, with the brackets. Take np.log of the whole result, and divide that by 2.",
+        "An error of 0.5 is no better than guessing, so its vote is zero.",
         [
             (lambda error: np.log((1 - error) / error), "You left out the factor of one half."),
             (lambda error: np.log10((1 - error) / error) / 2, "ln is the natural logarithm, which is np.log."),
+            (lambda error: np.log(error / (1 - error)) / 2, "The fraction is upside down. The error belongs below."),
         ],
         [(0.1,), (0.35,), (0.5,), (0.8,)],
     ),

@@ -57,7 +57,9 @@ def one_of(*choices: str) -> Form:
     """One of several words, or a list of them, in upper or lower case."""
 
     def words(answer: Any) -> np.ndarray:
-        found = re.findall(r"\w+", " ".join(map(str, np.ravel(np.array(answer, dtype=object)))).lower())
+        if isinstance(answer, set | frozenset) and len(answer) > 1:
+            raise WrongForm("Curly brackets make a set, which has no order. A list has square brackets.")
+        found = re.findall(r"[\w+]+|^\?$", " ".join(map(str, np.ravel(np.array(answer, dtype=object)))).lower())
         if not found or not set(found) <= {choice.lower() for choice in choices}:
             raise WrongForm(f"Choose from {', '.join(map(repr, choices))}.")
         return np.array(found)
