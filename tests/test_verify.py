@@ -35,7 +35,7 @@ CELLS = {
     "cleared": "study.show(scores)",
     "emptied": "study.show(scores)",
     "other numbers": 'study.show(plots.intervals({"accuracy, %": scores}))',
-    "other axis": 'study.show(plots.intervals({"accuracy, %": scores}))',
+    "other axis": 'study.show(plots.lines({"accuracy, %": scores.set_axis([["svm"] * 2, [1, 9]])}, "k", log=False))',
     "other picture": 'study.show(plots.intervals({"recall, %": scores}))',
     "sentence": 'study.say("The best is {:.1f}.", scores["mean"].max(), tolerance=0.5)',
     "printed": "print(2 * level)",
@@ -65,7 +65,7 @@ def test_a_run_says_whether_it_agrees_and_changes_nothing_stored(stored, tmp_pat
     monkeypatch.setenv("DRIFT", "0.6")
     said = []
     reproduce(say=said.append)
-    assert "DIFFERS" in said[-1] and "fig01.csv: mean of row 1 (svm) is 83.746, stored 83.146" in said[-1]
+    assert "DIFFERS" in said[-1] and "fig01.csv: mean of row 1 (accuracy, %, svm) is 83.746, stored 83.146" in said[-1]
     assert contents(tmp_path) == contents(stored)
 
 
@@ -98,7 +98,7 @@ def test_each_change_to_a_notebook_fails_and_is_named(stored, tmp_path):
     cells["cleared"].outputs, cells["cleared"].execution_count = [], None
     cells["emptied"].outputs = []
     cells["other numbers"].source = cells["other numbers"].source.replace("scores", "scores - 5")
-    cells["other axis"].source = cells["other axis"].source.replace("accuracy", "error")
+    cells["other axis"].source = cells["other axis"].source.replace("log=False", "log=True")
     cells["other picture"].outputs[-1].data["image/png"] = cells["saved"].outputs[-1].data["image/png"]
     cells["sentence"].source = cells["sentence"].source.replace("best", "worst")
     cells["printed"].outputs[0].text = "4.0\n"

@@ -125,7 +125,7 @@ def layers(networks: Mapping[str, Sequence[np.ndarray]], names: Sequence[str] = 
 def draw_layers(numbers: pd.DataFrame, names: list[str]) -> Figure:
     networks = {
         title: [np.array([row[:-1].split() for row in layer["wires"]], dtype=int) for _, layer in rows.groupby("layer")]
-        for title, rows in numbers.fillna("").groupby("network", sort=False)
+        for title, rows in numbers.astype({"network": object}).fillna({"network": ""}).groupby("network", sort=False)
     }
     figure, axes = panels(len(networks), PAGE, 3.2)
     tints = ["", "0.6", "#004488", "#BB5566", "#DDAA33", "#228833"]
