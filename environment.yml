@@ -19,6 +19,7 @@ dependencies:
   - jinja2
   - joblib>=1.5
   - jupyterlab
+  - llvmlite
   - matplotlib
   - mypy
   - nbconvert

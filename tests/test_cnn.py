@@ -26,6 +26,17 @@ def test_training_matches_torchs_own_layers_gradient_and_optimiser(
     np.testing.assert_allclose(ours, torch_cnn(model, weights, X, y, draws), atol=2e-5)
 
 
+@pytest.mark.parametrize(("batch_size", "n_kernels", "n_dense"), [(1, 1, 1), (7, 40, 5), (45, 33, 70), (90, 31, 32)])
+def test_training_matches_torch_when_the_sizes_do_not_fill_the_lanes(logs, batch_size, n_kernels, n_dense):
+    X, y, rng = logs[0][:90], np.unique(logs[1][:90], return_inverse=True)[1], np.random.default_rng(0)
+    model = CNN(n_kernels, 3, n_dense=n_dense, learning_rate=0.1, batch_size=batch_size, optimiser="descent")
+    weights, draws = model.first_weights(5, 6, rng), draw_epochs(rng, 3, len(y), batch_size, n_dense)
+    trainer = Trainer(weights, X, y, batch_size, (True, 0.2, False, 0.1, model.weight_decay))
+    trainer.run(draws)
+    ours = class_probabilities(Network(trainer.weights, "max", 0.2).eval()(torch.tensor(X))).detach()
+    np.testing.assert_allclose(ours, torch_cnn(model, weights, X, y, draws), atol=2e-5)
+
+
 def test_the_papers_best_model(logs):
     X, y = logs
     model = CNN(epochs=3, random_state=0).fit(X, y)

@@ -76,6 +76,13 @@ class Network(nn.Module):
         self.biases = nn.ParameterList(torch.tensor(layer[:, -1], dtype=torch.float64) for layer in layers)
         self.pooling, self.dropout = pooling, nn.Dropout(dropout)
 
+    @torch.no_grad()
+    def take_weights(self, layers: Any) -> None:
+        """Replace the weights with those of `layers`, which has the same form as in the constructor."""
+        for weights, biases, layer in zip(self.weights, self.biases, map(torch.from_numpy, layers)):
+            weights.copy_(layer[:, :-1])
+            biases.copy_(layer[:, -1])
+
     def dense_features(self, x: Tensor) -> Tensor:
         w, b = list(self.weights), list(self.biases)
         u = pooling(convolution(x[:, None].to(w[0].dtype), w[0][:, None], b[0]), self.pooling)
@@ -181,10 +188,12 @@ class CNN(Classifier):
         rates = float(self.learning_rate), float(self.weight_decay)
         settings = (self.pooling == "max", float(self.dropout), self.optimiser == "adam", *rates)
         trainer = Trainer(self.first_weights(X.shape[1], len(self.classes_), rng), X, y, batch_size, settings)
+        self.network_ = Network(trainer.weights, self.pooling, self.dropout).eval()
         history, done = [], 0
         for epoch in np.unique(np.linspace(0, self.epochs, _CHECKPOINTS + 1).astype(int))[1:]:
             trainer.run(draw_epochs(rng, epoch - done, len(y), batch_size, self.n_dense))
-            self.network_, done = Network(trainer.weights, self.pooling, self.dropout).eval(), epoch
+            self.network_.take_weights(trainer.weights)
+            done = epoch
             scores = self._apply(self.network_, X)
             loss = cost(torch.from_numpy(scores), torch.tensor(y)).item()
             history.append((epoch, loss, np.mean(scores.argmax(axis=1) == y)))

@@ -58,16 +58,29 @@ def _papers_training_rows() -> tuple[np.ndarray, np.ndarray]:
     return scaled(draws(load_dataset("corpus"), 275, 2, seed=1)[0].train, "percent")
 
 
+def _settings(model: CNN) -> tuple[Any, ...]:
+    return True, model.dropout, True, model.learning_rate, model.weight_decay
+
+
 def cnn_against_jax() -> Timing:
     """40 of the paper's networks, for 2500 epochs of 9 steps. Their mean training accuracies must agree.
 
-    Ours is the whole of `fit`, with its history of the loss. JAX only trains. Neither pays for compilation.
+    Ours is the whole of `fit`, with its history of the loss. JAX only trains, so our time for training alone is printed
+    too. Both draw their batches and dropout with NumPy, and neither pays for compilation.
     """
     (X, y), seeds = _papers_training_rows(), range(40)
     CNN(epochs=1).fit(X, y)
     ours, models = timed(lambda: [CNN(random_state=seed).fit(X, y) for seed in seeds])
     weights = [CNN().first_weights(5, y.max() + 1, np.random.default_rng(seed)) for seed in seeds]
     theirs, accuracy = jax_seconds(CNN(), weights, X, y, CNN().epochs)
+
+    def train(first: list[np.ndarray], rng: np.random.Generator) -> None:
+        trainer = Trainer(first, X, y, 32, _settings(CNN()))
+        for _ in range(CNN().epochs // 10):
+            trainer.run(draw_epochs(rng, 10, len(y), 32, 32))
+
+    training = sum(timed(train, first, np.random.default_rng(seed))[0] for seed, first in zip(seeds, weights))
+    print(f"cnn: training alone takes {training:.2f} s, which is {theirs / training:.1f}x the speed of JAX")
     return ours, theirs, abs(np.mean([model.score(X, y) for model in models]) - accuracy), 0.01
 
 
@@ -76,7 +89,7 @@ def cnn_against_torch() -> Timing:
     (X, y), model, rng = _papers_training_rows(), CNN(), np.random.default_rng(0)
     weights, drawn = model.first_weights(5, y.max() + 1, rng), draw_epochs(rng, 200, len(y), 32, 32)
     warm_up = draw_epochs(rng, 1, len(y), 32, 32)
-    settings = (True, model.dropout, True, model.learning_rate, model.weight_decay)
+    settings = _settings(model)
     Trainer(weights, X, y, 32, settings).run(warm_up)
     torch_cnn(model, weights, X, y, warm_up)
     trainer = Trainer(weights, X, y, 32, settings)

@@ -5,7 +5,7 @@ written out here instead of being traced. The tests hold it against torch's own.
 so training gives the same weights on any processor, even at learning rates where it is chaotic.
 
 A layer's weights are a matrix (unit, input) with the bias as its last column. A layer's input is a matrix
-(input, sample) whose last row is all ones.
+(input, sample) whose last row is all ones, and which has at least `N_LANES` columns.
 """
 
 from typing import Any
@@ -14,7 +14,9 @@ import numba
 import numpy as np
 from numpy import float32
 
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy")
+from dga_core.models._fast.lanes import N_LANES, load, store
+
+compiled = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
 NOISE_LEVELS = 2**16
 
 
@@ -31,43 +33,41 @@ def pooling_windows(X: np.ndarray, kernel_size: int) -> np.ndarray:
 @compiled
 def _product(a: Any, b: Any, out: Any) -> None:
     """out = a b, in the first rows of `out`. A BLAS routine would add in an order that depends on the processor."""
-    n_terms = a.shape[1]
-    for i in range(a.shape[0]):
-        first = a[i, 0]
-        for j in range(b.shape[1]):
-            out[i, j] = first * b[0, j]
-        k = 1
-        while k + 4 <= n_terms:  # Four terms at a time save three trips to memory.
-            a0, a1, a2, a3 = a[i, k], a[i, k + 1], a[i, k + 2], a[i, k + 3]
-            for j in range(b.shape[1]):
-                out[i, j] += (a0 * b[k, j] + a1 * b[k + 1, j]) + (a2 * b[k + 2, j] + a3 * b[k + 3, j])
-            k += 4
-        while k < n_terms:
-            a0 = a[i, k]
-            for j in range(b.shape[1]):
-                out[i, j] += a0 * b[k, j]
-            k += 1
+    n_terms, n_columns = a.shape[1], b.shape[1]
+    for start in range(0, n_columns, N_LANES):
+        j = min(start, n_columns - N_LANES)  # The last block may overlap the one before it.
+        for i in range(a.shape[0]):
+            total, k = a[i, 0] * load(b, 0, j), 1
+            while k + 4 <= n_terms:  # Four terms at a time need not wait for each other.
+                first = a[i, k] * load(b, k, j) + a[i, k + 1] * load(b, k + 1, j)
+                second = a[i, k + 2] * load(b, k + 2, j) + a[i, k + 3] * load(b, k + 3, j)
+                total, k = total + (first + second), k + 4
+            while k < n_terms:
+                total, k = total + a[i, k] * load(b, k, j), k + 1
+            store(out, i, j, total)
 
 
 @compiled
-def _transpose(a: Any, out: Any) -> None:
+def _transposed(a: Any) -> Any:
+    """The transpose, with enough columns of zeros to fill the lanes."""
+    out = np.zeros((a.shape[1], max(len(a), N_LANES)), float32)
     for i in range(a.shape[0]):
         for j in range(a.shape[1]):
             out[j, i] = a[i, j]
+    return out
 
 
 @compiled
 def _weight_gradient(delta: Any, below: Any, out: Any) -> None:
-    """out = delta belowᵀ, arranged so that the inner loop runs along the longer side."""
-    if len(below) > len(delta):
-        turned = np.empty(below.shape[::-1], float32)
-        _transpose(below, turned)
-        _product(delta, turned, out)
+    """out = delta belowᵀ, arranged so that the lanes run along the longer side."""
+    if len(below) > max(len(delta), N_LANES):
+        _product(delta, _transposed(below), out)
     else:
-        turned, product = np.empty(delta.shape[::-1], float32), np.empty(out.shape[::-1], float32)
-        _transpose(delta, turned)
-        _product(below, turned, product)
-        _transpose(product, out)
+        product = np.empty((len(below), max(len(delta), N_LANES)), float32)
+        _product(below, _transposed(delta), product)
+        for i in range(len(delta)):
+            for j in range(len(below)):
+                out[i, j] = product[j, i]
 
 
 @compiled
@@ -177,19 +177,19 @@ def _update(state: Any, powers: Any, adam: bool, learning_rate: float) -> None:
 def _run_epochs(data: Any, draws: Any, layers: Any, state: Any, powers: Any, settings: Any) -> None:
     (windows, y), (orders, noise), (weights, gradients, inputs, deltas) = data, draws, layers
     by_max, dropout, adam, learning_rate, weight_decay = settings
-    width, x = noise.shape[3], inputs[0]
+    batch_size, width = noise.shape[3], deltas[-1].shape[1]
+    x, windows = inputs[0].reshape((-1, width)), windows.reshape((len(y), -1))  # An entry is a tap at a position.
     softmax_weights, softmax_gradient = weights[-1].reshape(-1), gradients[-1].reshape(-1)
-    keep = np.empty(noise.shape[2:], float32)
+    keep = np.zeros((noise.shape[2], width), float32)
     threshold, scale = np.uint16(dropout * NOISE_LEVELS), float32(1 / (1 - dropout))
     for epoch in range(len(orders)):
         for batch in range(noise.shape[1]):
-            rows = orders[epoch, batch * width : (batch + 1) * width]
-            for s, row in enumerate(rows):
-                for tap in range(windows.shape[1]):
-                    for position in range(windows.shape[2]):
-                        x[tap, position * width + s] = windows[row, tap, position]
+            rows = orders[epoch, batch * batch_size : (batch + 1) * batch_size]
+            for entry in range(len(x)):
+                for s in range(len(rows)):
+                    x[entry, s] = windows[np.uintp(rows[s]), entry]
             for i in range(len(keep)):
-                for s in range(width):
+                for s in range(batch_size):
                     keep[i, s] = scale * float32(noise[epoch, batch, i, s] >= threshold)
             _gradient(weights, inputs, deltas, y[rows], keep, by_max, gradients)
             for i in range(len(softmax_weights)):  # Eq. 7 penalises the last layer alone.
@@ -226,7 +226,8 @@ class Trainer:
             tuple(part.reshape(layer.shape) for part, layer in zip(np.split(vector, ends), weights))
             for vector in self._state[:2]
         )
-        widths = [windows.shape[2] * batch_size] + [batch_size] * (len(weights) - 1)
+        n_columns = max(batch_size, N_LANES)  # Columns past the batch add nothing to the gradient.
+        widths = [windows.shape[2] * n_columns] + [n_columns] * (len(weights) - 1)
         inputs = [np.ones((layer.shape[1], width), float32) for layer, width in zip(weights, widths)]
         deltas = [np.zeros((len(layer), width), float32) for layer, width in zip(weights, widths)]
         self._layers = self.weights, gradients, (*inputs, np.zeros_like(deltas[-1])), tuple(deltas)
