@@ -9,11 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+from threadpoolctl import threadpool_limits
 
 from dga_core._utils.folds import group_codes
 
 # Searches hold kernel matrices, so they see at most this many rows. The final fit sees them all.
 MAX_TUNING_ROWS = 2000
+# For a `fit` of many small steps. NumPy's and SciPy's threads would compete, and make it up to five times slower.
+on_one_thread = threadpool_limits.wrap(limits=1, user_api="blas")
 
 
 class Classifier(ClassifierMixin, BaseEstimator):

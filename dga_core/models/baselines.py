@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 from dga_core._utils.folds import folds
 from dga_core.models._fast.kernel import rbf, squared_distances
-from dga_core.models.base import Classifier, normalised, tuning_rows
+from dga_core.models.base import Classifier, normalised, on_one_thread, tuning_rows
 from dga_core.models.rbpnn import positive_part, widths
 
 
@@ -51,6 +51,7 @@ class Tuned(Classifier):
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
         raise NotImplementedError
 
+    @on_one_thread
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         X, y = self._training_data(X, y)
         rng = self._rng()

@@ -12,7 +12,7 @@ from sklearn.utils import check_scalar
 
 from dga_core._utils.folds import Fold, fold_numbers, folds, group_codes
 from dga_core.models import archive
-from dga_core.models.base import Classifier, in_blocks
+from dga_core.models.base import Classifier, in_blocks, on_one_thread
 from dga_core.models.baselines import extra_trees
 from dga_core.models.blend import Blend, Stage
 from dga_core.models.network import Network
@@ -98,6 +98,7 @@ class FamilyEnsemble(Classifier):
             if getattr(self, name) is not None:
                 check_scalar(getattr(self, name), name, Integral, min_val=1)
 
+    @on_one_thread
     def fit(self, X: Any, y: Any, groups: Any = None, sources: Any = None) -> Self:
         """Fit the trees and networks, and calibrate them on held-out rows.
 
