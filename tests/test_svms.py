@@ -51,10 +51,9 @@ def test_one_versus_one_votes_as_svc_does(logs, classes):
     assert list(support) == list(train[svc.support_])
 
 
-def test_an_importance_sample_keeps_the_rare_side_and_the_expected_weights(monkeypatch):
-    monkeypatch.setattr(kernel, "MAX_ROWS_PER_SIDE", 20)
+def test_an_importance_sample_keeps_the_rare_side_and_the_expected_weights():
     rng, weights, rare = np.random.default_rng(0), np.linspace(0.5, 2, 110), np.arange(110) < 10
-    samples = np.array([importance_sample(weights, rare, rng) for _ in range(4000)])
+    samples = np.array([importance_sample(weights, rare, rng, 20) for _ in range(4000)])
     assert (samples[:, rare] == weights[rare]).all()
     assert (samples[:, ~rare] > 0).sum(axis=1).mean() == pytest.approx(20, abs=0.3)
     np.testing.assert_allclose(samples.mean(axis=0), weights, rtol=0.2)
@@ -68,6 +67,7 @@ def test_sampled_svms_give_nearly_the_same_answers(logs, monkeypatch, model):
     exact = model.fit(X, y).predict(X)
     monkeypatch.setattr(kernel, "_MAX_STORED_ROWS", 0)
     monkeypatch.setattr(kernel, "MAX_ROWS_PER_SIDE", 30)
+    monkeypatch.setattr("dga_core.models.woa_svm.MAX_BOOSTED_ROWS", 60)
     assert np.mean(model.fit(X, y).predict(X) == exact) > 0.8
 
 

@@ -22,6 +22,7 @@ from dga_core.optimisers import OPTIMISERS, minimise
 
 MAX_CROSS_VALIDATED_ROWS = 500
 MAX_TRIAL_ROWS = 600
+MAX_BOOSTED_ROWS = 5000
 
 
 def initial_weights(N: int) -> np.ndarray:
@@ -139,9 +140,8 @@ class _TreeRows:
 
             def train(w: np.ndarray, rows: slice = rows, positive: np.ndarray = positive) -> tuple[Any, np.ndarray]:
                 # A weight multiplies C, so the weights must have mean 1. The first round always sees every row.
-                svm = gram.solve(
-                    rows, positive, C, single_precision(w * len(w)), sampler if sampler and np.ptp(w) else None
-                )
+                weights, its_sampler = single_precision(w * len(w)), sampler if np.ptp(w) else None
+                svm = gram.solve(rows, positive, C, weights, its_sampler, MAX_BOOSTED_ROWS // 2)
                 return svm, sign(gram.decide(svm, rows))
 
             for m, (svm, alpha) in enumerate(adaboost(train, sign(positive), M)):

@@ -13,7 +13,7 @@ from dga_core.models.platt import decision_value
 
 # Beyond this, LIBSVM computes kernel values as it needs them, and memory stays linear in the rows.
 _MAX_STORED_ROWS = 3000
-# Of an SVM that is one of many in an average or a vote. LIBSVM's time grows with the square of the rows.
+# Of an SVM that is one of many in an average. LIBSVM's time grows with the square of the rows.
 MAX_ROWS_PER_SIDE = 500
 
 Rows = np.ndarray | slice
@@ -37,15 +37,15 @@ def single_precision(values: Any) -> Any:
     return np.float64(np.float32(values))
 
 
-def importance_sample(weights: np.ndarray, positive: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-    """Weights that are zero for all but about `MAX_ROWS_PER_SIDE` rows of each side, and the same in expectation.
+def importance_sample(weights: np.ndarray, positive: np.ndarray, rng: np.random.Generator, per_side: int) -> np.ndarray:
+    """Weights that are zero for all but about `per_side` rows of each side, and the same in expectation.
 
     A row is kept with a chance proportional to its weight, which is then divided by that chance.
     """
     chance = np.ones(len(weights))
     for side in (positive, ~positive):
-        if side.sum() > MAX_ROWS_PER_SIDE:
-            chance[side] = np.minimum(1, MAX_ROWS_PER_SIDE * weights[side] / weights[side].sum())
+        if side.sum() > per_side:
+            chance[side] = np.minimum(1, per_side * weights[side] / weights[side].sum())
     return np.divide(weights, chance, out=np.zeros(len(weights)), where=rng.random(len(weights)) < chance)
 
 
@@ -68,6 +68,7 @@ class Gram:
         C: float,
         weights: np.ndarray | None = None,
         sampler: np.random.Generator | None = None,
+        per_side: int | None = None,
     ) -> np.ndarray:
         """Train an SVM on `rows`. `positive` and `weights` have an entry for each, and a weight multiplies C.
 
@@ -80,7 +81,8 @@ class Gram:
             solution = libsvm.solve(block, ~positive, C, kernel="precomputed", **options)
         else:
             if sampler is not None:
-                weights = importance_sample(np.ones(len(positive)) if weights is None else weights, positive, sampler)
+                weights = np.ones(len(positive)) if weights is None else weights
+                weights = importance_sample(weights, positive, sampler, per_side or MAX_ROWS_PER_SIDE)
                 kept = weights > 0
                 positions, positive, options = positions[kept], positive[kept], {"sample_weight": weights[kept]}
             solution = libsvm.solve(self.X[positions], ~positive, C, kernel="rbf", gamma=self.gamma, **options)
