@@ -8,8 +8,10 @@ import operator
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
+
+intrinsic: Any = extending.intrinsic  # Its type hints wrongly count `typing` among the caller's arguments.
 
 N_LANES = 32
 _VECTOR = ir.VectorType(ir.FloatType(), N_LANES)
