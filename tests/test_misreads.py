@@ -258,3 +258,10 @@ def test_text_that_looks_binary(read):
     assert ppm(read(f"id,{HEADER}\na{chr(0) * 9},{ARC_TEXT}")) == [ARC]
     with pytest.raises(InputError, match="Otherwise export"):
         read(bytes(range(256)))
+
+
+@pytest.mark.parametrize(("name", "guessed"), [("North", False), ("Süd Köln Umspannwerk Größe", True)])
+def test_the_command_names_an_encoding_only_when_it_had_to_guess(tmp_path, name, guessed):
+    (tmp_path / "lab.csv").write_text(f"Site,H2,CH4,C2H6,C2H4,C2H2\n{name},200,50,5,7,1\n", "cp1252")
+    result = CliRunner().invoke(main, ["diagnose", str(tmp_path / "lab.csv")])
+    assert result.exit_code == 0 and ("Read the text as" in result.output) == guessed

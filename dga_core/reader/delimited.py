@@ -16,7 +16,7 @@ import pyarrow.compute as pc
 from dga_core._utils.errors import InputError
 from dga_core.reader.cells import HEADER_SEARCH_ROWS, MAX_BYTES, Cells, GasCount, IsSample, best_header, check_size
 
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
+_ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252"]
 _SEPARATORS = "\t;|, "  # The earlier wins a tie, because commas and spaces also occur inside cells.
 _BLOCK_ROWS = 20_000
 _QUOTE_ADVICE = "If it is a ditto mark or an inch sign, write the words out."
