@@ -22,7 +22,7 @@ help: ## List the targets
 .venv/.installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Needs Python 3.11 or later: make PYTHON=python3.11 ...")'
 	@[ "$$($(PY) $(IDENTITY) 2>/dev/null)" = "$$($(PYTHON) $(IDENTITY))" ] || clear=--clear; $(PYTHON) -m venv $$clear .venv
-	$(PY) -m pip install -c constraints.txt -e ".[torch,lab,dask,dev]"
+	$(PY) -m pip install -c constraints.txt -e ".[torch,lab,dask,docs,dev]"
 	touch $@
 
 setup: $(INSTALLED) ## Build the environment; every other target does this when it has to

@@ -41,8 +41,13 @@ dependencies:
   - ruff
   - scikit-learn=1.9
   - scipy=1.17
+  - seaborn
   - threadpoolctl
   - tqdm
   - urllib3>=2.6.3
   - pip:
       - import-linter
+      - myst-nb
+      - sphinx
+      - sphinx-book-theme
+      - sphinx-mathjax-offline

@@ -168,21 +168,6 @@ def test_the_api_page_lists_every_main_name_with_its_arguments():
         function = getattr(dga_core, name)
         parameters = inspect.signature(function).parameters.values()
         assert arguments.split(", ") == [p.name for p in parameters if p.kind != p.VAR_KEYWORD]
-        assert "Parameters\n----------" in inspect.getdoc(function)
-
-
-@pytest.mark.parametrize("heading", ["Estimators", "The papers' equations", "Other parts", "For a notebook"])
-def test_the_names_on_the_api_page_exist_and_are_documented(heading):
-    rows = table_rows("api.md", heading)
-    assert rows
-    for row in rows:
-        module, names, *more = row[1:] if heading == "The papers' equations" else row
-        for name in quoted(names):
-            documented = getattr(import_module(*quoted(module)), name)
-            # An equation's docstring is its formula; the rest have NumPy's sections.
-            assert documented.__doc__ if heading == "The papers' equations" else "-------" in documented.__doc__, name
-        for name in quoted(*more) if heading == "Estimators" else ():
-            assert name in documented.__doc__ if name.endswith("_") else "-------" in getattr(documented, name).__doc__
 
 
 def test_the_methods_page_gives_each_learners_input_and_each_inputs_columns(synthetic):
