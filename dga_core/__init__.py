@@ -13,9 +13,9 @@ _HOMES = {
     "get_method": "methods",
     "compare": "benchmark.leaderboard",
     "assess": "benchmark.assessment",
-    "audit": "data.audit",
-    "save_model": "models.saving",
-    "load_model": "models.saving",
+    "audit": "auditing",
+    "save_model": "models.ensemble.saving",
+    "load_model": "models.ensemble.saving",
     "diagnose": "diagnosis.samples",
 }
 __all__ = list(_HOMES)

@@ -10,10 +10,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dga_core import GASES, audit, load_dataset
+from dga_core.auditing import STRETCH_KINDS, audit_rows
+from dga_core.auditing.reference import Reference
+from dga_core.auditing.stretches import best_stretches
 from dga_core.cli import main
-from dga_core.data.audit import STRETCH_KINDS, audit_rows
-from dga_core.data.audit.reference import Reference
-from dga_core.data.audit.stretches import best_stretches
 from tools.audit_trials import DEFECTS, is_found, planted, shuffled
 
 pytestmark = pytest.mark.filterwarnings("ignore:The real data is not available")

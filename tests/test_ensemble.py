@@ -10,8 +10,8 @@ from dga_core.data.synthetic import synthetic_rows
 from dga_core.diagnosis import shipped
 from dga_core.gases import all_features
 from dga_core.models.ensemble import FamilyEnsemble, source_folds
-from dga_core.models.network import Network
-from dga_core.models.trees import Forest
+from dga_core.models.ensemble.network import DenseNetwork
+from dga_core.models.ensemble.trees import Forest
 from tools.shipped_model import fitted_to
 
 
@@ -44,7 +44,9 @@ def test_the_arrays_predict_as_scikit_learns_network_does(logs, two_classes):
     X, y = logs[0], logs[1] == "T3" if two_classes else logs[1]
     scaler = StandardScaler().fit(X)
     network = MLPClassifier((8,), solver="lbfgs", max_iter=20, random_state=0).fit(scaler.transform(X), y)
-    np.testing.assert_allclose(Network.of(scaler, network)(X), network.predict_proba(scaler.transform(X)), atol=1e-9)
+    np.testing.assert_allclose(
+        DenseNetwork.of(scaler, network)(X), network.predict_proba(scaler.transform(X)), atol=1e-9
+    )
 
 
 def test_no_leaf_holds_one_row(logs):

@@ -11,8 +11,7 @@ from hypothesis import strategies as st
 from dga_core import GASES, get_method, load_model, save_model
 from dga_core._utils.errors import InputError
 from dga_core.cli import main
-from dga_core.models import archive
-from dga_core.models.ensemble import FamilyEnsemble
+from dga_core.models.ensemble import FamilyEnsemble, archive
 from dga_core.rules.features import rule_features
 
 STORED = Path(__file__).with_name("stored")
@@ -50,16 +49,18 @@ def test_the_estimator_alone_keeps_any_labels(logs, tmp_path, labels):
         load_model(tmp_path / "bare")
 
 
-def test_a_file_of_format_1_predicts_as_it_did_at_its_release(tmp_path):
-    answers = pd.read_csv(STORED / "ensemble_format_1_synthetic_answers.csv")
-    whole, bare = load_model(STORED / "ensemble_format_1.npz"), FamilyEnsemble.load(STORED / "ensemble_format_1.npz")
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_released_file_predicts_as_it_did_at_its_release(tmp_path, version):
+    path = STORED / f"ensemble_format_{version}.npz"
+    answers = pd.read_csv(STORED / f"ensemble_format_{version}_synthetic_answers.csv")
+    whole, bare = load_model(path), FamilyEnsemble.load(path)
     save_model(whole, tmp_path / "again.npz")
     again = load_model(tmp_path / "again.npz")
     for p in (whole.predict_proba(answers), bare.predict_proba(rule_features(answers)), again.predict_proba(answers)):
         np.testing.assert_allclose(p, answers[bare.classes_], atol=1e-6)
     sets = whole[-1].prediction_sets(p)
     assert [set(bare.classes_[row]) for row in sets] == [set(text.split()) for text in answers["candidates"]]
-    assert not bare.unfamiliar(rule_features(answers)).any()
+    assert (bare.unfamiliar(rule_features(answers)) == answers.get("unfamiliar", False)).all()
 
 
 def test_the_file_holds_no_training_row(synthetic, tmp_path):

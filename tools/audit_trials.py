@@ -9,8 +9,8 @@ from itertools import combinations, product
 import numpy as np
 import pandas as pd
 
-from dga_core.data.audit import STRETCH_KINDS, audit_rows, stretch_table
-from dga_core.data.audit.reference import Reference
+from dga_core.auditing import STRETCH_KINDS, audit_rows, stretch_table
+from dga_core.auditing.reference import Reference
 from dga_core.data.corpus import CORPUS_SOURCES, with_fault, zeroed_markers
 from dga_core.data.datasets import load_dataset
 from dga_core.rules import apply_rules

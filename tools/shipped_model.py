@@ -11,7 +11,7 @@ from dga_core.data.datasets import load_dataset
 from dga_core.diagnosis import shipped
 from dga_core.evaluation.fitting import fit_one
 from dga_core.methods import get_method
-from dga_core.models.saving import save_model
+from dga_core.models.ensemble.saving import save_model
 
 
 def fitted_to(corpus: pd.DataFrame) -> Any:

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from dga_core.cli.file_options import file_options
 from dga_core.cli.labels import label_options, load_and_say
-from dga_core.cli.reading import reading_options
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +25,7 @@ def fetch() -> None:
 
 
 def _findings_as_text(findings: "pd.DataFrame") -> str:
-    from dga_core.data.audit import row_ranges
+    from dga_core.auditing import row_ranges
 
     lines = []
     for kind, found in findings.groupby("kind", sort=False):
@@ -51,18 +51,18 @@ def _findings_as_text(findings: "pd.DataFrame") -> str:
     help='A method to score on the new rows; repeat it for several, or give "all". By default, a few quick ones.',
 )
 @label_options
-@reading_options
-def audit(file: str, form: str, methods: tuple[str, ...], **reading: Any) -> None:
+@file_options
+def audit(file: str, form: str, methods: tuple[str, ...], **options: Any) -> None:
     """Check a labelled FILE for copies, exchanged gases or labels, and other defects.
 
     Methods that were trained on the corpus are then scored on those rows that the corpus does not hold.
     """
+    from dga_core.auditing import audit_rows, default_reference
     from dga_core.benchmark.outside import score_on_new_rows
-    from dga_core.data.audit import audit_rows, default_reference
     from dga_core.data.corpus import zeroed_markers
     from dga_core.methods import METHODS
 
-    table, reference = load_and_say(file, raw=True, **reading), default_reference()
+    table, reference = load_and_say(file, raw=True, **options), default_reference()
     findings = audit_rows(table, reference)
     not_checked = findings.attrs["not_checked"]
     if form == "table":

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from dga_core.cli.reading import reading_options
+from dga_core.cli.file_options import file_options
 from dga_core.vocabulary import GASES
 
 _SAMPLE_VALUES = (*GASES, "CO", "CO2", "O2", "N2", "age")
@@ -39,7 +39,7 @@ def _check_output(path: Path | None, option: str, endings: tuple[str, ...], inpu
 @click.option("--report", type=_NEW_FILE, help="Also write a printable HTML page.")
 @click.option("--model", type=_EXISTING_FILE, help="Use a model that dga train or save_model wrote.")
 @_sample_options
-@reading_options
+@file_options
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read a date such as 03/04/2024.")
 def diagnose(
     file: Path | None, kind: str | None, out: Path | None, report: Path | None, model: Path | None, **options: Any

@@ -9,10 +9,10 @@ from typing import Any
 
 import click
 
-from dga_core._utils.errors import InputError
+from dga_core._utils.errors import InputError, install_command
 from dga_core.cli.labels import label_options
 from dga_core.cli.options import scheduler_option
-from dga_core.cli.reading import reading_options
+from dga_core.cli.file_options import file_options
 
 
 def _literal(text: str) -> Any:
@@ -31,7 +31,7 @@ def _literal(text: str) -> Any:
 @click.option("-p", "parameters", type=(str, str), multiple=True, metavar="NAME VALUE", help="Set a parameter.")
 @click.option("--out", type=click.Path(file_okay=False, path_type=Path), help="Where to write the run.")
 @scheduler_option
-@reading_options
+@file_options
 @label_options
 def reproduce(
     notebooks: tuple[str, ...], quick: bool, datasets: Any, parameters: Any, out: Path | None, **reading: Any
@@ -75,7 +75,7 @@ def verify(parts: tuple[str, ...]) -> None:
 def lab(arguments: tuple[str, ...]) -> None:
     """Open JupyterLab on this environment's kernel. ARGUMENTS, such as a folder, go to JupyterLab."""
     if find_spec("jupyterlab") is None:
-        raise InputError('JupyterLab is not installed. To install it: pip install ".[lab]"')
+        raise InputError(f"JupyterLab is not installed. To install it: {install_command('lab')}")
     from jupyterlab.labapp import main
 
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"

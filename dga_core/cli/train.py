@@ -6,8 +6,8 @@ from typing import Any
 import click
 
 from dga_core._utils.errors import InputError
+from dga_core.cli.file_options import file_options
 from dga_core.cli.labels import label_options, load_and_say
-from dga_core.cli.reading import reading_options
 
 _FEW_ROWS = 10
 
@@ -29,15 +29,15 @@ def _model_file(_: Any, __: Any, path: Path) -> Path:
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="The random seed.")
 @label_options
-@reading_options
-def train(file: str, out: Path, seed: int, **reading: Any) -> None:
+@file_options
+def train(file: str, out: Path, seed: int, **options: Any) -> None:
     """Fit the ensemble to a labelled FILE, and save it for `dga diagnose --model`."""
     from dga_core.evaluation.fitting import fit_one
     from dga_core.methods import get_method
-    from dga_core.models.saving import save_model
+    from dga_core.models.ensemble.saving import save_model
     from dga_core.vocabulary import in_order
 
-    rows = load_and_say(file, **reading)
+    rows = load_and_say(file, **options)
     counts = rows["fault"].value_counts()[in_order(rows["fault"])]
     if len(counts) < 2:
         raise InputError(f"Training needs at least two classes, but every row of {file} is {counts.index[0]}.")

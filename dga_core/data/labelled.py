@@ -29,11 +29,11 @@ def labelled_rows(
     label: str | None,
     labels: Mapping[Any, Any] | None,
     group: str | None,
-    reading: dict[str, Any],
+    options: dict[str, Any],
 ) -> pd.DataFrame:
     """The usable rows in the columns of a data set, indexed by their positions. `load_dataset` has the options."""
     name = data.name if isinstance(data, Path) else "table"
-    samples = read_samples(data, **reading).reset_index(drop=True)
+    samples = read_samples(data, **options).reset_index(drop=True)
     gases = samples[list(GASES)]
     readable = (gases >= 0).all(axis=1)
     try:

@@ -11,7 +11,7 @@ from dga_core._utils.errors import InputError
 from dga_core._utils.notes import Notes
 from dga_core._utils.parallel import threaded_blocks
 from dga_core.diagnosis import shipped
-from dga_core.models.saving import load_model
+from dga_core.models.ensemble.saving import load_model
 from dga_core.vocabulary import FAMILIES, GASES, NO_DIAGNOSIS, as_classes
 
 # At level 2, a fault is named only if the probability of N is below this.

@@ -10,7 +10,7 @@ import pandas as pd
 from dga_core._utils.errors import InputError
 from dga_core.reader.cells import HEADER_SEARCH_ROWS, Cells, as_text, column_text
 from dga_core.reader.names import closing_unit, columns_for, gas_named, is_measure, is_unit, ppm_per_unit, stated_unit
-from dga_core.reader.numbers import is_reading
+from dga_core.reader.numbers import is_gas_value
 from dga_core.vocabulary import GASES
 
 _OTHER_TESTS = re.compile("furan|furfur|pcb|moisture|water|metal", re.IGNORECASE)
@@ -36,7 +36,7 @@ def is_first_sample(row: Sequence[Any], chosen: dict[str, str]) -> bool:
     if text[text != ""].tolist() == [str(i) for i in range((text != "").sum())]:  # pandas writes such a header.
         return False
     found = gas_positions(row, chosen)
-    return bool(is_reading(text)[[i for gas in GASES for i in found.get(gas, [])]].any())
+    return bool(is_gas_value(text)[[i for gas in GASES for i in found.get(gas, [])]].any())
 
 
 def check_no_samples_above(cells: Cells, chosen: dict[str, str]) -> None:
@@ -44,7 +44,7 @@ def check_no_samples_above(cells: Cells, chosen: dict[str, str]) -> None:
     for number, (row, below) in enumerate(pairwise(cells.above), 1):
         named = gas_positions(row, chosen)
         positions = [named[gas][0] for gas in GASES if gas in named and named[gas][0] < len(below)]
-        if len(positions) >= 3 and is_reading(pd.Series(below, dtype="str"))[positions].all():
+        if len(positions) >= 3 and is_gas_value(pd.Series(below, dtype="str"))[positions].all():
             absent = ", ".join(gas for gas in GASES if gas not in named)
             raise InputError(
                 f"{cells.place} {number} heads another table, which has no column for {absent}. Correct that header, "
@@ -177,7 +177,7 @@ def why_no_gases(cells: Cells, absent: list[str], chosen: dict[str, str]) -> str
     cause = (
         f"no column for {', '.join(absent)} in the first {HEADER_SEARCH_ROWS} rows; the likeliest header has {seen}."
     )
-    if len(headers) >= 5 and is_reading(pd.Series(headers, dtype="str")).sum() >= 5:
+    if len(headers) >= 5 and is_gas_value(pd.Series(headers, dtype="str")).sum() >= 5:
         return f"{cause} If it has no header, give each gas's position: --column 'H2=#1' --column 'CH4=#2' and so on."
     if sum(gas_named(header) is None for header in headers) >= len(absent):
         cause += f" If it is there under another name, give --column {absent[0]}=HEADER."

@@ -32,7 +32,7 @@ def as_typed(column: pd.Series) -> pd.Series:
     return pd.Series(column.to_numpy(np.float32, na_value=np.nan).astype(str).astype(float), column.index)
 
 
-def is_reading(text: pd.Series) -> np.ndarray:
+def is_gas_value(text: pd.Series) -> np.ndarray:
     """Whether each cell looks like a number, or says that a gas is below detection."""
     return text.str.strip().str.lower().str.fullmatch(f"[<>+-]? *[.,]?[0-9][0-9.,]*|{_BELOW_DETECTION}").to_numpy()
 
@@ -65,7 +65,7 @@ class PerCent:
         return f"{self.shown:g} %"
 
 
-class Readings:
+class NumberColumn:
     """One column's cells, each with its value under either decimal mark."""
 
     def __init__(self, cells: pd.Series) -> None:
@@ -145,7 +145,7 @@ class Readings:
         return ppm[self.cell_of_row], np.where(noted, noted.cumsum() - 1, -1)[self.cell_of_row], notes
 
 
-def decimal_mark(columns: dict[str, Readings], separator: str | None, place: str) -> str | None:
+def decimal_mark(columns: dict[str, NumberColumn], separator: str | None, place: str) -> str | None:
     """The mark that the file's other readings prove, or None if every reading speaks for itself."""
     proven = set().union(*(column.evidence for column in columns.values()))
     if len(proven) == 1:

@@ -14,7 +14,7 @@ from dga_core.gases import gas_columns
 from dga_core.reader.cells import column_text, name_keys
 from dga_core.reader.dates import read_dates
 from dga_core.reader.names import DITTO, ROLES, columns_for, gas_named, is_measure, ppm_per_unit, role_named
-from dga_core.reader.numbers import MAX_PPM, Readings, as_typed
+from dga_core.reader.numbers import MAX_PPM, NumberColumn, as_typed
 from dga_core.reader.samples import READING_NOTE, detection_limit_header
 from dga_core.vocabulary import GASES
 
@@ -190,7 +190,7 @@ def _numbers(column: pd.Series, per_cent: float = np.nan) -> np.ndarray:
     if pd.api.types.is_numeric_dtype(column) and not pd.api.types.is_bool_dtype(column):
         values = as_typed(column).to_numpy(dtype=float, na_value=np.nan)
     else:
-        values = Readings(column).numbers(per_cent)
+        values = NumberColumn(column).numbers(per_cent)
     return np.where((values >= 0) & np.isfinite(values), values, np.nan)
 
 

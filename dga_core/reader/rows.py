@@ -9,7 +9,7 @@ import pandas as pd
 from dga_core._utils.notes import Notes
 from dga_core.reader.cells import Cells, column_text
 from dga_core.reader.names import columns_for
-from dga_core.reader.numbers import is_reading
+from dga_core.reader.numbers import is_gas_value
 
 _KIND_OF_LIMIT = r"(?:ieee|iec|c57|[0-9]+|table|condition|status|upper|lower|alarm|warning|action|typical|detection)"
 _SUMMARY = (
@@ -56,7 +56,7 @@ def _lost_a_cell(
     counts = np.bincount(lengths[~shifted])
     usual = np.flatnonzero(counts == counts.max())[-1]
     for i in body.columns[body.columns < usual][::-1]:
-        number, filled = is_reading(body[i]), (body[i].str.strip() != "").to_numpy()
+        number, filled = is_gas_value(body[i]), (body[i].str.strip() != "").to_numpy()
         if i in gases or 2 * number[~shifted].sum() > filled[~shifted].sum():
             return is_short & ~number & ((lengths < usual) | (filled & (i > min(gases)) & (lengths == i + 1)))
     return np.zeros(len(body), dtype=bool)
@@ -74,7 +74,7 @@ def _split_at_thousands(
     for last in body.columns[body.columns > max(gases)]:
         if not (lengths == last + 1).any() or any(columns_for(role, [header[last]]) for role in ("age", "O2/N2", "id")):
             continue
-        number = is_reading(body[last])
+        number = is_gas_value(body[last])
         rows = np.flatnonzero(number & (lengths == last + 1))
         n_words_or_absent = (~number & ((body[last] != "").to_numpy() | (lengths <= last))).sum()
         is_remark = re.search(_REMARKS, header[last], re.IGNORECASE)

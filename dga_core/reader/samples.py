@@ -22,7 +22,7 @@ from dga_core.reader.layout import (
     why_no_gases,
 )
 from dga_core.reader.names import ALL_GASES, ROLES, ppm_per_unit, role_named
-from dga_core.reader.numbers import PerCent, Readings, decimal_mark
+from dga_core.reader.numbers import NumberColumn, PerCent, decimal_mark
 from dga_core.reader.rows import shifted_rows, summary_rows
 from dga_core.vocabulary import GASES
 
@@ -112,12 +112,12 @@ def _samples(cells: Cells, chosen: dict[str, str], roles: dict[str, str], decima
     if body.empty:
         raise InputError("it has a header but no samples.")
     position = {gas: one_column(gas, found[gas], cells.header, units) for gas in ALL_GASES if gas in found}
-    readings = {gas: Readings(_as_shown(cells, body[i])) for gas, i in position.items()}
-    by_header = {cells.header[position[gas]]: column for gas, column in readings.items()}
+    numbers = {gas: NumberColumn(_as_shown(cells, body[i])) for gas, i in position.items()}
+    by_header = {cells.header[position[gas]]: column for gas, column in numbers.items()}
     mark = decimal or decimal_mark(by_header, cells.separator, cells.place)
 
     refusals = [check(cells, body, position.values()) for check in (summary_rows, shifted_rows)]
-    gases = _gases(body, readings, mark, {gas: units[i] for gas, i in position.items()}, refusals)
+    gases = _gases(body, numbers, mark, {gas: units[i] for gas, i in position.items()}, refusals)
     table: dict[str, Any] = {}
     name_of = {"": ""}  # A column's name in the table, by its header and by its position.
     for i in body.columns.difference(list(position.values())):
@@ -147,11 +147,15 @@ def _as_shown(cells: Cells, column: pd.Series) -> pd.Series:
 
 
 def _gases(
-    body: pd.DataFrame, readings: dict[str, Readings], mark: str | None, units: dict[str, str], refusals: list[Notes]
+    body: pd.DataFrame,
+    readings: dict[str, NumberColumn],
+    mark: str | None,
+    units: dict[str, str],
+    refusals: list[Notes],
 ) -> dict[str, Any]:
     """Each gas in ppm, and the reading note. A row in any of `refusals` gets the first such note and no gases."""
     unmeasured = Notes(len(body))
-    all_dashes = np.all([readings[gas].dash for gas in GASES], axis=0)
+    all_dashes = np.all([numbers[gas].dash for gas in GASES], axis=0)
     unmeasured.add(all_dashes, "all five gases are dashes, so none was measured")
     notes, refused = Notes(len(body)), np.zeros(len(body), dtype=bool)
     for refusal in (unmeasured, *refusals):
@@ -160,7 +164,7 @@ def _gases(
         refused |= np.asarray(texts != "")[position]
 
     table, limits = {}, {}
-    for gas, column in readings.items():
+    for gas, column in numbers.items():
         ppm, position, texts = column.read(gas, mark, ppm_per_unit(units[gas]))
         # Laboratories often skip the other gases, and leave a blank or a dash. No answer rests on them.
         skipped = refused | ((gas not in GASES) & (column.dash | column.missing[column.cell_of_row]))

@@ -4,7 +4,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from dga_core.models.saving import load_model
+from dga_core.models.ensemble.saving import load_model
 
 MODEL_FILE = Path(__file__).with_name("ensemble.npz")
 

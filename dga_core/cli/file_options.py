@@ -12,7 +12,7 @@ def _columns(_: Any, __: Any, pairs: tuple[str, ...]) -> dict[str, str] | None:
     return dict(pair.split("=", 1) for pair in pairs) or None
 
 
-def reading_options(command: Callable[..., Any]) -> Callable[..., Any]:
+def file_options(command: Callable[..., Any]) -> Callable[..., Any]:
     for option in (
         click.option("--encoding", help="The file's text encoding, such as cp1251."),
         click.option("--decimal", type=click.Choice([".", ","]), help="The file's decimal mark."),

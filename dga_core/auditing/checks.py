@@ -10,8 +10,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from dga_core.data.audit.reference import Reference, label_numbers
-from dga_core.data.audit.stretches import Stretch, best_stretches, trimmed
+from dga_core.auditing.reference import Reference, label_numbers
+from dga_core.auditing.stretches import Stretch, best_stretches, trimmed
 from dga_core.data.corpus import linked_to, sample_numbers, zeroed_markers
 from dga_core.data.grouping import group_numbers
 from dga_core.gases import GAS_PAIRS, gas_array

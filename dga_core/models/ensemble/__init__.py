@@ -11,13 +11,13 @@ from scipy.special import log_softmax, softmax
 from sklearn.utils import check_scalar
 
 from dga_core._utils.folds import Fold, fold_numbers, folds, group_codes
-from dga_core.models import archive
 from dga_core.models.base import Classifier, in_blocks, on_one_thread
 from dga_core.models.baselines import extra_trees
-from dga_core.models.blend import Blend, Stage
-from dga_core.models.network import Network
-from dga_core.models.novelty import NoveltyScreen
-from dga_core.models.trees import Forest
+from dga_core.models.ensemble import archive
+from dga_core.models.ensemble.blend import Blend, Stage
+from dga_core.models.ensemble.network import DenseNetwork
+from dga_core.models.ensemble.novelty import NoveltyScreen
+from dga_core.models.ensemble.trees import Forest
 
 _ENOUGH_HELD_OUT_ROWS = 2500  # Grouped folds stop here, since more rows would hardly move the threshold.
 _FEWEST_HELD_OUT_ROWS = 100  # Sources that give fewer rows than this cannot set a threshold.
@@ -102,15 +102,9 @@ class FamilyEnsemble(Classifier):
     def fit(self, X: Any, y: Any, groups: Any = None, sources: Any = None) -> Self:
         """Fit the trees and networks, and calibrate them on held-out rows.
 
-        Parameters
-        ----------
-        X : array of shape (n_rows, n_inputs)
-        y : array of shape (n_rows,)
-        groups : array of shape (n_rows,), optional
-            Rows of one group are always held out together.
-        sources : array of shape (n_rows,), optional
-            The laboratory or publication behind each row. Whole sources are then held out, so that the prediction
-            sets keep their coverage on a new one. The source is never an input of the model.
+        Rows of one group are always held out together. `sources` names the laboratory or publication behind each row.
+        Whole sources are then held out, so that the prediction sets keep their coverage on a new one. The source is
+        never an input of the model.
         """
         X, y = self._training_data(X, y)
         rng, groups = self._rng(), group_codes(groups, len(y))
@@ -141,7 +135,7 @@ class FamilyEnsemble(Classifier):
         for outputs in choices:
             if outputs.max() > 0:  # A choice with one option needs no network.
                 rows = outputs[y] >= 0
-                by_networks.append(Stage(outputs, Network.fitted(X[rows], outputs[y[rows]], seed)))
+                by_networks.append(Stage(outputs, DenseNetwork.fitted(X[rows], outputs[y[rows]], seed)))
         return Blend([by_trees, by_networks], counts)
 
     def _calibrate(self, log_scores: np.ndarray, truth: np.ndarray) -> None:
@@ -159,47 +153,24 @@ class FamilyEnsemble(Classifier):
         return in_blocks(lambda rows: softmax(self.blend_.log_scores(rows) / self.temperature_, axis=1), X, width=32)
 
     def prediction_sets(self, probabilities: np.ndarray) -> np.ndarray:
-        """Which classes are candidates, given the output of `predict_proba`. The likeliest class always is.
-
-        Returns
-        -------
-        ndarray of bool, of shape (n_rows, n_classes)
-        """
+        """Which classes are candidates, given the output of `predict_proba`. The likeliest class always is."""
         return probabilities >= np.minimum(self.threshold_, probabilities.max(axis=1, keepdims=True))
 
     def unfamiliar(self, X: Any) -> np.ndarray:
         """Whether each row is further from every class than 99 % of the training rows are.
 
         A model that was saved in format 1 has no such screen, and flags no row.
-
-        Returns
-        -------
-        ndarray of bool, of shape (n_rows,)
         """
         X = self._queries(X)
         return np.zeros(len(X), dtype=bool) if self.screen_ is None else self.screen_.distances(X) > self.screen_.limit
 
     def save(self, path: str | Path) -> None:
-        """Write this estimator alone, with no pickle and no training row. `save_model` writes a whole pipeline.
-
-        Parameters
-        ----------
-        path : str or Path
-        """
+        """Write this estimator alone, with no pickle and no training row. `save_model` writes a whole pipeline."""
         archive.write(path, self)
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        """Read the estimator in a file of format 1 or 2. It takes features; `load_model` gives one that takes ppm.
-
-        Parameters
-        ----------
-        path : str or Path
-
-        Returns
-        -------
-        FamilyEnsemble
-        """
+        """Read the estimator in a file of format 1 or 2. It takes features; `load_model` gives one that takes ppm."""
         model = cls()
         archive.read(path, model)
         return model

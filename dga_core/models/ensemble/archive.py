@@ -16,14 +16,14 @@ import numpy as np
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import write_whole
-from dga_core.models.blend import Blend, Stage
-from dga_core.models.network import Network
-from dga_core.models.novelty import NoveltyScreen
-from dga_core.models.trees import BoostedForest, Forest
+from dga_core.models.ensemble.blend import Blend, Stage
+from dga_core.models.ensemble.network import DenseNetwork
+from dga_core.models.ensemble.novelty import NoveltyScreen
+from dga_core.models.ensemble.trees import BoostedForest, Forest
 
 FORMAT = 2
 MAX_BYTES = 2**31  # Once unpacked. The model of the whole corpus takes 4 MB.
-_PREDICTORS = {"forest": Forest, "boosted-forest": BoostedForest, "network": Network}
+_PREDICTORS = {"forest": Forest, "boosted-forest": BoostedForest, "network": DenseNetwork}
 _FITTED = ("classes_", "temperature_", "threshold_", "n_features_in_")
 
 Arrays = dict[str, Any]

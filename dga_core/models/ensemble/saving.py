@@ -9,25 +9,15 @@ from sklearn.pipeline import Pipeline
 from dga_core._utils.errors import InputError
 from dga_core.features import GasFeatures
 from dga_core.methods import get_method
-from dga_core.models import archive
-from dga_core.models.ensemble import FamilyEnsemble
+from dga_core.models.ensemble import FamilyEnsemble, archive
 from dga_core.vocabulary import GASES
 
 
 def save_model(model: Any, path: str | Path) -> None:
-    """Write a fitted ensemble to a file, together with the features that it makes from the gases.
+    """Write a fitted `get_method("ensemble")` to a .npz file, together with the features that it makes from the gases.
 
     The file holds no pickle and no training row. An existing file is replaced only once the new one is complete.
 
-    Parameters
-    ----------
-    model : pipeline
-        A fitted `get_method("ensemble")`, or what `load_model` returned.
-    path : str or Path
-        Where to write. The usual ending is ".npz".
-
-    Examples
-    --------
     >>> from tempfile import TemporaryDirectory
     >>> from dga_core import get_method, load_dataset
     >>> rows = load_dataset("synthetic")
@@ -50,23 +40,8 @@ def save_model(model: Any, path: str | Path) -> None:
 def load_model(path: str | Path) -> Any:
     """Read a model that `save_model`, `dga train` or `FamilyEnsemble.save` wrote, in format 1 or 2.
 
-    Parameters
-    ----------
-    path : str or Path
-
-    Returns
-    -------
-    pipeline
-        A fitted `get_method("ensemble")`. It takes the five gases in ppm, and `diagnose` accepts it as `model`.
-
-    Raises
-    ------
-    ValueError
-        If the file is not a model, is damaged, or does not say how its input is made from the gases.
-
-    Examples
-    --------
-    See `save_model`.
+    The result is a fitted `get_method("ensemble")`, which takes the five gases in ppm. A ValueError says if the file
+    is not a model, is damaged, or does not say how its input is made from the gases.
     """
     ensemble, any_sample = FamilyEnsemble(), np.ones((1, len(GASES)))
     described = archive.read(path, ensemble)

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dga_core.models.base import normalised
-from dga_core.models.network import Network
-from dga_core.models.trees import Forest
+from dga_core.models.ensemble.network import DenseNetwork
+from dga_core.models.ensemble.trees import Forest
 
 
 @dataclass
@@ -17,12 +17,12 @@ class Stage:
     ----------
     outputs : ndarray of shape (n_classes,)
         For each class, the predictor's output that leads to it, or -1 if this choice does not concern the class.
-    predictor : Forest or Network
+    predictor : Forest or DenseNetwork
         Gives the probability of each output.
     """
 
     outputs: np.ndarray
-    predictor: Forest | Network
+    predictor: Forest | DenseNetwork
 
 
 @dataclass

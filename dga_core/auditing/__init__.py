@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from dga_core.data.audit.checks import all_findings
-from dga_core.data.audit.reference import Reference
+from dga_core.auditing.checks import all_findings
+from dga_core.auditing.reference import Reference
 from dga_core.data.datasets import load_dataset
 from dga_core.data.sources import DataUnavailable
 from dga_core.vocabulary import FAULTS, in_order
@@ -18,7 +18,7 @@ STRETCH_KINDS = ("exchanged-gases", "exchanged-labels", "rule-labelled", "series
 KINDS = ("duplicates", "conflicts", "in-corpus", *STRETCH_KINDS)
 
 
-def audit(data: str | Path | pd.DataFrame, **reading: Any) -> pd.DataFrame:
+def audit(data: str | Path | pd.DataFrame, **options: Any) -> pd.DataFrame:
     """Look for copies, exchanged gases or labels, labels that a rule computed, and runs of samples from one unit.
 
     Keep the rows in their published order, because most defects show as stretches of consecutive rows. A finding
@@ -28,7 +28,7 @@ def audit(data: str | Path | pd.DataFrame, **reading: Any) -> pd.DataFrame:
     ----------
     data : str, Path or DataFrame
         A labelled file or table, or the name of a source, which is then taken as published.
-    **reading
+    **options
         The options of `load_dataset`, such as `label` and `labels`.
 
     Returns
@@ -45,7 +45,7 @@ def audit(data: str | Path | pd.DataFrame, **reading: Any) -> pd.DataFrame:
     >>> audit(rows).query("kind == 'exchanged-gases'")["detail"].item()[:27]
     'H2 and C2H4 seem exchanged.'
     """
-    findings = audit_rows(load_dataset(data, raw=True, **reading), default_reference())
+    findings = audit_rows(load_dataset(data, raw=True, **options), default_reference())
     for limit in findings.attrs["not_checked"]:
         warnings.warn(limit, stacklevel=2)
     return findings

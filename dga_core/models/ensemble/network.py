@@ -12,7 +12,7 @@ from sklearn.preprocessing import StandardScaler
 
 
 @dataclass
-class Network:
+class DenseNetwork:
     """Class probabilities as softmax(relu(X @ hidden_weights + hidden_bias) @ output_weights + output_bias)."""
 
     hidden_weights: np.ndarray
