@@ -17,28 +17,16 @@ from dga_core.vocabulary import FAMILIES
 
 @dataclass(frozen=True)
 class Learner:
-    """An entry of the registry.
+    """An entry of the registry."""
 
-    Attributes
-    ----------
-    estimator : str
-        The module in `dga_core.models` and its class. It is imported on first use, because torch is slow to load.
-    features : str
-        The input; see `GasFeatures`.
-    paper : str, optional
-        The notebook that reproduces the method's paper, if it has one.
-    settings : dict
-        What differs from the class's defaults because the labels are fault codes.
-    """
-
-    estimator: str
-    features: str
-    paper: str | None = None
-    settings: dict[str, Any] = field(default_factory=dict)
+    estimator: str  # The module in `dga_core.models` and its class. It is imported on first use: torch is slow to load.
+    features: str  # The input; see `GasFeatures`.
+    paper: str | None = None  # The notebook that reproduces the method's paper.
+    settings: dict[str, Any] = field(default_factory=dict)  # What differs from the class's defaults.
 
 
 LEARNERS = {
-    "fusion-svm": Learner("fusion_svm.FusionSVM", "ppm-by-sample", "01_svm_probability_fusion", {"families": FAMILIES}),
+    "fusion-svm": Learner("fusion_svm.FusionSVM", "ppm", "01_svm_probability_fusion", {"families": FAMILIES}),
     "cnn": Learner("cnn.CNN", "percent", "02_cnn_sweeps"),
     "adaptive-knn": Learner("adaptive_knn.AdaptiveKNN", "log-max", "03_adaptive_knn"),
     "woa-svm": Learner("woa_svm.BoostedSVMTree", "log", "04_woa_adaboost_svm"),
@@ -57,6 +45,10 @@ LEARNERS = {
     "rbf-network": Learner("baselines.RBFNetwork", "log"),
     "extra-trees": Learner("baselines.extra_trees", "all"),
     "gradient-boosting": Learner("baselines.gradient_boosting", "all"),
+    # Paper 04's rivals: its tree of SVMs without boosting, under another search.
+    "pso-svm": Learner("woa_svm.BoostedSVMTree", "log", settings={"optimiser": "pso", "n_rounds": 1}),
+    "ga-svm": Learner("woa_svm.BoostedSVMTree", "log", settings={"optimiser": "ga", "n_rounds": 1}),
+    "ssa-svm": Learner("woa_svm.BoostedSVMTree", "log", settings={"optimiser": "ssa", "n_rounds": 1}),
 }
 PAPER_METHODS = tuple(name for name, learner in LEARNERS.items() if learner.paper)
 METHODS = (*LEARNERS, *RULES)
@@ -76,21 +68,10 @@ class GasPipeline(Pipeline):
 def get_method(name: str, **params: Any) -> Any:
     """Make an unfitted scikit-learn classifier that takes the five gases in ppm.
 
-    Parameters
-    ----------
-    name : str
-        A learner or a rule; docs/methods.md lists them.
-    **params
-        For a learner, `features` names its input (see `GasFeatures`), and the rest override its settings. Its seed,
-        `random_state`, is 0 unless it is given. A rule takes `gate` and its own options.
+    `name` is a learner or a rule; docs/methods.md lists them. A learner is a pipeline whose last step, `model[-1]`, is
+    the estimator. `features` names its input (see `GasFeatures`), and the other `params` override its settings. Its
+    seed, `random_state`, is 0 unless it is given. A rule takes `gate` and its own options.
 
-    Returns
-    -------
-    classifier
-        For a learner, a pipeline whose last step, `model[-1]`, is the estimator.
-
-    Examples
-    --------
     >>> get_method("rogers").predict([[555, 1050, 489, 3520, 29]]).tolist()
     ['T3']
     """

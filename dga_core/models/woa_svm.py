@@ -18,7 +18,7 @@ from dga_core.models._fast.kernel import BinarySVMs, Gram, rbf, single_precision
 from dga_core.models.base import Classifier, check_option, normalised, tuning_rows
 from dga_core.models.platt import decision_value, fit_platt, platt_probability
 from dga_core.models.svm import check_positive
-from dga_core.optimisers import OPTIMISERS, minimise
+from dga_core.optimisers import Optimiser, check_optimiser, minimise
 
 MAX_CROSS_VALIDATED_ROWS = 500
 MAX_TRIAL_ROWS = 600
@@ -216,7 +216,7 @@ class BoostedSVMTree(Classifier):
 
     def __init__(
         self,
-        optimiser: str | None = "woa",
+        optimiser: str | Optimiser | None = "woa",
         C: float = 79.56,
         gamma: float = 0.98,
         C_range: tuple[float, float] = (0.05, 300),
@@ -241,7 +241,8 @@ class BoostedSVMTree(Classifier):
         self.random_state = random_state
 
     def _check_settings(self) -> None:
-        check_option(self.optimiser, "optimiser", (*OPTIMISERS, None))
+        if self.optimiser is not None:
+            check_optimiser(self.optimiser)
         check_option(self.search_rounds, "search_rounds", (True, False))
         for name in ("C", "gamma"):
             check_positive([getattr(self, name)], name)
