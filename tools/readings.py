@@ -1,25 +1,23 @@
-"""Run the papers' declared readings and store their answers: `make readings`."""
+"""Compute the papers' declared readings and their five seeds, and store the answers: `make readings`."""
 
-import click
+import json
+from pathlib import Path
 
-from dga_core._utils.files import runs_folder
-from dga_core.cli.options import scheduler_option
-from dga_core.evaluation.readings import run_readings
+from dga_core._utils.files import READINGS, write_whole
+from dga_core.evaluation.readings import SEEDS, Readings, judge, judging_key, plan
 from dga_core.readings import all_readings
+from tools.storing import storing_command, update_store
 
 
-@click.command()
-@click.argument("notebooks", nargs=-1)
-@scheduler_option
-def main(notebooks: tuple[str, ...]) -> None:
-    """Run the readings of all papers, or of those whose notebooks start with NOTEBOOKS, such as 03."""
-    chosen = [readings for name, readings in all_readings().items() if name.startswith(notebooks or "")]
-    if not chosen:
-        raise click.UsageError(f"Choose from {', '.join(all_readings())}.")
-    for readings in chosen:
-        run_readings(readings, runs_folder() / "unfinished-readings")
-        click.echo(f"{readings.notebook}: stored {len(readings.declared())} readings.")
+def store_readings(readings: Readings, work: Path, folder: Path = READINGS, from_nothing: bool = False) -> int:
+    key = judging_key(readings)
+    planned, fits = plan(readings, readings.declared() + readings.under_each_seed())
+    n_fits = update_store(folder / f"{readings.notebook}.parquet", fits, work, from_nothing)
+    rows = judge(readings, planned, folder)
+    saved = {"key": key, "readings": rows[: -len(SEEDS)], "seeds": rows[-len(SEEDS) :]}
+    write_whole(folder / f"{readings.notebook}.json", json.dumps(saved, indent=1) + "\n")
+    return n_fits
 
 
 if __name__ == "__main__":
-    main()
+    storing_command("readings", all_readings, store_readings)()
