@@ -31,6 +31,10 @@ def _up_to_each_largest(values: np.ndarray) -> tuple[Any, Any]:
     return 0.0, values.max(axis=0)
 
 
+def _mean_and_one_deviation(values: np.ndarray) -> tuple[Any, Any]:
+    return values.mean(axis=0), values.mean(axis=0) + values.std(axis=0)
+
+
 def _unscaled(values: np.ndarray) -> tuple[Any, Any]:
     return 0.0, 1.0
 
@@ -53,6 +57,8 @@ _INPUTS = {
     "ppm": _Input(np.asarray, _by_column, GASES),
     "ppm-overall": _Input(np.asarray, _over_all_columns, GASES),
     "ppm-by-sample": _Input(_within_sample, _unscaled, GASES),
+    "z-score": _Input(np.asarray, _mean_and_one_deviation, GASES),
+    "arctan": _Input(lambda ppm: np.arctan(ppm) * 2 / np.pi, _unscaled, GASES),
     "log": _Input(np.log1p, _by_column, _LOGS),
     "log-max": _Input(np.log1p, _up_to_the_largest, _LOGS),
     "log-max-by-gas": _Input(np.log1p, _up_to_each_largest, _LOGS),
@@ -72,6 +78,8 @@ class GasFeatures(TransformerMixin, BaseEstimator):
     kind : str, default "log"
         - "ppm": each gas scaled from its minimum and maximum to 0 and 1. "ppm-overall" uses one minimum and
           maximum for all gases, and "ppm-by-sample" those of the sample itself.
+        - "z-score": each gas minus its mean, over its standard deviation.
+        - "arctan": the arctangent of the ppm, scaled to lie between 0 and 1.
         - "log": log(1 + ppm), scaled like "ppm".
         - "log-max": log(1 + ppm) divided by the largest such value, which keeps the gases comparable.
           "log-max-by-gas" divides by each gas's own largest value.

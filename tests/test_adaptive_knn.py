@@ -46,3 +46,17 @@ def test_the_outlier_factor_as_the_text_words_it_by_hand():
     # The second neighbours of 0, 1, 3 and 10 lie at 3, 2, 3 and 9. The two neighbours of 10 are 3 and 1.
     factors = outlier_factors(np.array([[0.0], [1], [3], [10]]), np.zeros(4), 2, as_worded=True)
     np.testing.assert_allclose(factors, [1.25, 2 / 3, 1.25, 3.75])
+
+
+def test_the_wording_of_eq_2_decides_which_rows_are_removed():
+    X, y = [[0], [1], [3], [10], [20], [21]], list("aaaabb")  # The standard factor of 10 is 3.2, and the worded 3.75.
+    settings = {"outlier_threshold": 3.5, "outlier_neighbors": 2}
+    assert not AdaptiveKNN(**settings).fit(X, y).is_outlier_.any()
+    assert np.flatnonzero(AdaptiveKNN(**settings, outliers_as_worded=True).fit(X, y).is_outlier_).tolist() == [3]
+
+
+def test_eq_6_is_scikit_learns_weighting_by_distance(logs):
+    X, y = logs
+    model = AdaptiveKNN(None, k_min=5, k_max=5, width=1e-12, similarity=None, distance="inverse").fit(X[:150], y[:150])
+    expected = KNeighborsClassifier(5, weights="distance").fit(X[:150], y[:150]).predict_proba(X[150:])
+    np.testing.assert_allclose(model.predict_proba(X[150:]), expected, atol=1e-8)

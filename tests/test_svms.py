@@ -2,13 +2,13 @@
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.optimize import approx_fprime
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 from sklearn.metrics.pairwise import rbf_kernel
-from sklearn.model_selection import GridSearchCV, LeaveOneOut
+from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_score
 from sklearn.svm import SVC
 
 from dga_core._utils.folds import folds
@@ -21,10 +21,10 @@ from dga_core.models.svm import PairwiseSVM, coupled, pairwise_matrix
 from dga_core.models.woa_svm import BoostedSVMTree
 
 
-def calibrated_svc(X, positive, queries, **settings):
+def calibrated_svc(X, positive, queries, **options):
     """scikit-learn's Platt probability of the positive class, with the sigmoid fitted to the training rows."""
     everything = np.arange(len(X))
-    svc = FrozenEstimator(SVC(**settings).fit(X, positive))
+    svc = FrozenEstimator(SVC(**options).fit(X, positive))
     model = CalibratedClassifierCV(svc, method="sigmoid", cv=[(everything, everything)]).fit(X, positive)
     return model.predict_proba(queries)[:, 1]
 
@@ -46,9 +46,7 @@ def test_one_versus_one_votes_as_svc_does(logs, classes):
     X, y = logs[0], np.unique(logs[1], return_inverse=True)[1]
     train, test, matrix = np.flatnonzero(np.isin(y[:120], classes)), np.arange(120, 200), rbf_kernel(X, gamma=8)
     svc = SVC(C=30, kernel="precomputed").fit(matrix[np.ix_(train, train)], y[train])
-    predicted, support = one_versus_one(matrix, y, 30, train, test)
-    assert list(predicted) == list(svc.predict(matrix[np.ix_(test, train)]))
-    assert list(support) == list(train[svc.support_])
+    assert list(one_versus_one(matrix, y, 30, train, test)) == list(svc.predict(matrix[np.ix_(test, train)]))
 
 
 def test_an_importance_sample_keeps_the_rare_side_and_the_expected_weights():
@@ -104,6 +102,15 @@ def test_pruned_search_finds_what_the_full_search_finds(logs, grouped):
     full = GridSearchCV(SVC(), grid, cv=splits).fit(X, y)
     expected = (full.best_params_["C"], full.best_params_["gamma"], pytest.approx(full.best_score_))
     assert best_cell(X, y, grid["C"], grid["gamma"], splits) == expected
+
+
+@settings(max_examples=15)
+@given(st.lists(st.integers(0, 3), min_size=12, max_size=16), st.sampled_from([0.1, 10, 1000]))
+def test_leaving_one_out_counts_as_svc_does_even_if_a_class_has_one_row(labels, C):
+    y = np.array([*labels, 4, 4, 5])
+    X = np.random.default_rng(0).normal(y[:, None], 0.8, (len(y), 2))
+    expected = cross_val_score(SVC(C=C, gamma=1), X, y, cv=LeaveOneOut()).mean()
+    assert best_cell(X, y, [C], [1], list(LeaveOneOut().split(X)))[2] == pytest.approx(expected)
 
 
 @given(st.lists(st.floats(0.01, 1), min_size=2, max_size=9))

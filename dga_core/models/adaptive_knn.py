@@ -47,6 +47,15 @@ def local_density(k: Any, d_k: Any) -> np.ndarray:
     return k / (np.pi * np.maximum(d_k, _TINY) ** 2)
 
 
+def inverse_distance_weight(D: Any, C: float) -> np.ndarray:
+    """Eq. 6: the usual weight, which the paper rejects for falling too steeply. C keeps it finite at D = 0.
+
+    >>> inverse_distance_weight(np.array([0, 0.4]), 0.1).tolist()
+    [10.0, 2.0]
+    """
+    return 1 / (D + C)
+
+
 def distance_weight(D: Any, C: float) -> np.ndarray:
     """Eq. 7: the weight W1 of a neighbour at the distance D, a Gaussian of width C.
 
@@ -104,13 +113,17 @@ class AdaptiveKNN(Classifier):
     k_min, k_max : int, default 3 and 15
         Every second k from the one to the other is tried. Equal values fix k.
     width : float or None, default 0.5
-        C in eq. 7. None turns the distance weight off.
+        C in eq. 7, or in eq. 6. None turns the distance weight off.
     similarity : {"ratio", "exp", "inverse"} or None
         The reading of eq. 10. None turns the similarity weight off.
     combine : {"product", "sum"}
         The reading of eq. 11.
     random_state : any
         Not used, since nothing here is random.
+    distance : {"gaussian", "inverse"}
+        The distance weight: eq. 7, or eq. 6.
+    outliers_as_worded : bool, default False
+        Follow the text's wording of eq. 2, and not the standard local outlier factor.
 
     Attributes
     ----------
@@ -136,6 +149,8 @@ class AdaptiveKNN(Classifier):
         similarity: str | None = "ratio",
         combine: str = "product",
         random_state: Any = None,
+        distance: str = "gaussian",
+        outliers_as_worded: bool = False,
     ) -> None:
         self.outlier_threshold = outlier_threshold
         self.outlier_neighbors = outlier_neighbors
@@ -145,6 +160,8 @@ class AdaptiveKNN(Classifier):
         self.similarity = similarity
         self.combine = combine
         self.random_state = random_state
+        self.distance = distance
+        self.outliers_as_worded = outliers_as_worded
 
     def _check_settings(self) -> None:
         check_scalar(self.outlier_neighbors, "outlier_neighbors", Integral, min_val=1)
@@ -152,6 +169,8 @@ class AdaptiveKNN(Classifier):
         check_scalar(self.k_max, "k_max", Integral, min_val=self.k_min)
         check_option(self.similarity, "similarity", ["ratio", "exp", "inverse", None])
         check_option(self.combine, "combine", ["product", "sum"])
+        check_option(self.distance, "distance", ["gaussian", "inverse"])
+        check_option(self.outliers_as_worded, "outliers_as_worded", [True, False])
         if self.outlier_threshold is not None:
             check_scalar(self.outlier_threshold, "outlier_threshold", Real, min_val=1, include_boundaries="neither")
         if self.width is not None:
@@ -159,7 +178,7 @@ class AdaptiveKNN(Classifier):
 
     def fit(self, X: Any, y: Any) -> Self:
         X, y = self._training_data(X, y)
-        self.outlier_factor_ = outlier_factors(X, y, self.outlier_neighbors)
+        self.outlier_factor_ = outlier_factors(X, y, self.outlier_neighbors, self.outliers_as_worded)
         self.is_outlier_ = self.outlier_factor_ > (self.outlier_threshold or np.inf)
         X, self.labels_ = X[~self.is_outlier_], y[~self.is_outlier_]
         self.tree_ = KDTree(X)
@@ -170,32 +189,14 @@ class AdaptiveKNN(Classifier):
         return self
 
     def neighbours(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
-        """Find each query's nearest training rows, leaving out the outliers.
+        """The distances to each query's nearest training rows, and their positions in `labels_`.
 
-        Parameters
-        ----------
-        X : array of shape (n_samples, n_features)
-
-        Returns
-        -------
-        distances : ndarray of shape (n_samples, k)
-            The nearest comes first. k is the largest value that is tried.
-        rows : ndarray of int, of shape (n_samples, k)
-            The neighbours' positions in `labels_`.
+        The nearest comes first, outliers are left out, and there are as many as the largest k that is tried.
         """
         return self._nearest(self._queries(X))
 
     def chosen_k(self, X: Any) -> np.ndarray:
-        """For each query, the k with the highest local density.
-
-        Parameters
-        ----------
-        X : array of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of int, of shape (n_samples,)
-        """
+        """For each query, the k with the highest local density."""
         return self._densest_k(self.neighbours(X)[0])
 
     def predict_proba(self, X: Any) -> np.ndarray:
@@ -215,7 +216,8 @@ class AdaptiveKNN(Classifier):
         among_first_k = np.arange(D.shape[1]) < k
         in_class = np.eye(len(self.classes_))[labels] * among_first_k[:, :, None]
 
-        W1 = distance_weight(D, self.width) if self.width else np.ones_like(D)
+        by_distance = distance_weight if self.distance == "gaussian" else inverse_distance_weight
+        W1 = by_distance(D, self.width) if self.width else np.ones_like(D)
         W2 = np.ones_like(D)
         if self.similarity:
             d1, d2 = class_mean(self.spacing_[rows, k - 1], in_class), class_mean(D, in_class)

@@ -4,10 +4,11 @@ import warnings
 from typing import Any, Self
 
 import numpy as np
+from scipy.spatial import KDTree
 from sklearn.base import BaseEstimator, TransformerMixin, clone
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import RidgeClassifier
+from sklearn.linear_model import RidgeClassifier, ridge_regression
 from sklearn.model_selection import ParameterGrid
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
@@ -18,6 +19,8 @@ from dga_core._utils.folds import folds
 from dga_core.models._fast.kernel import rbf, squared_distances
 from dga_core.models.base import Classifier, normalised, on_one_thread, tuning_rows
 from dga_core.models.rbpnn import positive_part, widths
+
+Candidates = list[dict[str, Any]]
 
 
 class Tuned(Classifier):
@@ -49,7 +52,12 @@ class Tuned(Classifier):
         self.random_state = random_state
 
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
+        """The learner, and its usual grid."""
         raise NotImplementedError
+
+    def _answers(self, learner: Any, candidates: Candidates, X: Any, y: Any, queries: Any) -> list[np.ndarray]:
+        """What each candidate answers in one fold. A subclass may have a faster way to the same answers."""
+        return [clone(learner).set_params(**settings).fit(X, y).predict(queries) for settings in candidates]
 
     @on_one_thread
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
@@ -62,15 +70,15 @@ class Tuned(Classifier):
         fewest = min((len(train) for train, _ in splits), default=len(y))
         learner, grid = self._choices(rows, fewest, int(rng.integers(2**31)))
 
-        def n_right(settings: dict[str, Any]) -> int:
-            model = clone(learner).set_params(**settings)
-            return sum((model.fit(rows[a], labels[a]).predict(rows[b]) == labels[b]).sum() for a, b in splits)
-
         candidates = list(ParameterGrid(grid if self.grid is None else self.grid))
+        n_right = np.zeros(len(candidates))
         with warnings.catch_warnings():
             # The BPNN's cap on iterations is its early stopping, not a failure.
             warnings.simplefilter("ignore", ConvergenceWarning)
-            self.best_params_ = max(candidates, key=n_right) if len(candidates) > 1 else candidates[0]
+            for train, test in splits if len(candidates) > 1 else []:
+                answers = self._answers(learner, candidates, rows[train], labels[train], rows[test])
+                n_right += (np.array(answers) == labels[test]).sum(axis=1)
+            self.best_params_ = candidates[n_right.argmax()]
             self.learner_ = learner.set_params(**self.best_params_).fit(X, y)
         return self
 
@@ -80,24 +88,22 @@ class Tuned(Classifier):
 
 
 class KNN(Tuned):
-    """Plain nearest neighbours, with an odd `n_neighbors` up to 15.
-
-    See Also
-    --------
-    Tuned : The parameters `grid`, `cv` and `random_state`.
-    """
+    """Plain nearest neighbours, with an odd `n_neighbors` up to 15."""
 
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
         return KNeighborsClassifier(), {"n_neighbors": list(range(1, min(15, fewest_rows) + 1, 2))}
 
+    def _answers(self, learner: Any, candidates: Candidates, X: Any, y: Any, queries: Any) -> list[np.ndarray]:
+        if self.grid is not None:
+            return super()._answers(learner, candidates, X, y, queries)
+        sizes = [settings["n_neighbors"] for settings in candidates]  # One search for neighbours serves them all.
+        nearest = KDTree(X).query(queries, range(1, max(sizes) + 1))[1]
+        votes = np.eye(y.max() + 1)[y[nearest]].cumsum(axis=1)
+        return [votes[:, k - 1].argmax(axis=1) for k in sizes]
+
 
 class BPNN(Tuned):
-    """One hidden layer of 32 units on standardised input, with its weight penalty `net__alpha` tuned.
-
-    See Also
-    --------
-    Tuned : The parameters `grid`, `cv` and `random_state`.
-    """
+    """One hidden layer of 32 units on standardised input, with its weight penalty `net__alpha` tuned."""
 
     _usual_folds = 3
 
@@ -107,12 +113,7 @@ class BPNN(Tuned):
 
 
 class RandomForest(Tuned):
-    """A random forest of 150 trees, with `min_samples_leaf` tuned.
-
-    See Also
-    --------
-    Tuned : The parameters `grid`, `cv` and `random_state`.
-    """
+    """A random forest of 150 trees, with `min_samples_leaf` tuned."""
 
     _usual_folds = 3
 
@@ -149,13 +150,24 @@ class _RidgeOutputs(RidgeClassifier):
 
 
 class RBFNetwork(Tuned):
-    """A Gaussian on each training row (at most 1,000 of them), wired straight to linear outputs.
-
-    See Also
-    --------
-    Tuned : The parameters `grid`, `cv` and `random_state`.
-    """
+    """A Gaussian on each training row (at most 1,000 of them), wired straight to linear outputs."""
 
     def _choices(self, X: np.ndarray, fewest_rows: int, seed: int) -> tuple[Any, dict[str, list[Any]]]:
         network = Pipeline([("hidden", _GaussianLayer()), ("output", _RidgeOutputs())])
         return network, {"hidden__sigma": list(widths(X)[:9:2]), "output__alpha": [1, 0.01]}
+
+    def _answers(self, learner: Any, candidates: Candidates, X: Any, y: Any, queries: Any) -> list[np.ndarray]:
+        if self.grid is not None:
+            return super()._answers(learner, candidates, X, y, queries)
+        # On a small fold, a pipeline spends nine tenths of its time checking its input, so solve the ridge directly.
+        classes, answers = np.unique(y), []
+        targets = (y[:, None] == classes).astype(float)
+        for settings in candidates:
+            layer = _GaussianLayer(settings["hidden__sigma"]).fit(X)
+            h = layer.transform(X)
+            W = ridge_regression(
+                h - h.mean(axis=0), targets - targets.mean(axis=0), settings["output__alpha"], check_input=False
+            )
+            outputs = (layer.transform(queries) - h.mean(axis=0)) @ W.T + targets.mean(axis=0)
+            answers.append(classes[outputs.argmax(axis=1)])
+        return answers

@@ -110,7 +110,7 @@ class FusionSVM(PairwiseSVM):
         The names of the families.
     family_of_class_ : ndarray of shape (n_classes,)
         Each class's position in `families_`.
-    C_, gamma_, cv_accuracy_, pairs_, sigmoids_
+    C_, gamma_, cv_accuracy_, pairs_, sigmoids_, n_rows_
         As for `PairwiseSVM`.
 
     Examples
@@ -174,17 +174,7 @@ class FusionSVM(PairwiseSVM):
         return _SVMsFor(np.flatnonzero(np.isin(self.pairs_, classes).all(axis=1)), weighting.T)
 
     def preselected(self, X: Any) -> np.ndarray:
-        """The two families that the nearest neighbours choose for each sample, as positions in `families_`.
-
-        Parameters
-        ----------
-        X : array of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of int, of shape (n_samples, 2)
-            The commoner family comes first.
-        """
+        """The two families that the neighbours choose for each sample, commoner first, as positions in `families_`."""
         return self._preselected(self._queries(X))
 
     def _preselected(self, queries: np.ndarray) -> np.ndarray:
@@ -238,18 +228,7 @@ class FusionSVM(PairwiseSVM):
         return normalised(scores)
 
     def svms_evaluated(self, X: Any, each_draw: bool = True) -> np.ndarray:
-        """How many SVMs each sample needs.
-
-        Parameters
-        ----------
-        X : array of shape (n_samples, n_features)
-        each_draw : bool, default True
-            Whether each of a class's M balanced SVMs is counted. The paper counts them as one.
-
-        Returns
-        -------
-        ndarray of int, of shape (n_samples,)
-        """
+        """How many SVMs each sample needs. Without `each_draw`, a class's M SVMs count as one, as in the paper."""
         queries = self._queries(X)
         counts = np.zeros(len(queries), dtype=int)
         for rows, classes in self._candidates(queries):

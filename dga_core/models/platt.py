@@ -57,22 +57,8 @@ def hessian(f: np.ndarray, p: np.ndarray) -> np.ndarray:
 
 
 def fit_platt(f: np.ndarray, positive: np.ndarray) -> np.ndarray:
-    """Find the A and B that minimise eq. 3.
+    """The A and B that minimise eq. 3, given an SVM's decision values and which rows are positive.
 
-    Parameters
-    ----------
-    f : ndarray of shape (n_rows,)
-        An SVM's decision values.
-    positive : ndarray of bool, of shape (n_rows,)
-        Whether each row belongs to the positive class.
-
-    Returns
-    -------
-    ndarray of shape (2,)
-        A and B.
-
-    Examples
-    --------
     >>> A, B = fit_platt(np.array([1.0, -1.0]), np.array([True, False]))
     >>> float(sigmoid(1.0, A, B).round(2))
     0.67

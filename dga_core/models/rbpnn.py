@@ -153,18 +153,9 @@ class RBPNN(Classifier):
         return self._learn(X, y)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None) -> Self:
-        """Update the output weights with more rows. The first call also fixes the centres and the width.
+        """Update the output weights with more rows. The first batch fixes the centres and the width.
 
-        Parameters
-        ----------
-        X : array of shape (n_samples, n_features)
-        y : array of shape (n_samples,)
-        classes : array, optional
-            All the labels. The first batch must hold every one of them.
-
-        Returns
-        -------
-        self
+        It must therefore hold every one of the `classes`.
         """
         if not hasattr(self, "R_"):
             if classes is not None and (unseen := set(classes) ^ set(np.ravel(y))):

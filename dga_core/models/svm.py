@@ -81,6 +81,8 @@ class PairwiseSVM(Classifier):
         The two classes of each pairwise SVM, as positions in `classes_`.
     sigmoids_ : ndarray of shape (n_svms, 2)
         Platt's A and B for each SVM.
+    n_rows_ : ndarray of shape (n_svms,)
+        The number of training rows in each SVM's problem.
 
     Examples
     --------
@@ -119,7 +121,9 @@ class PairwiseSVM(Classifier):
         self.C_, self.gamma_, self.cv_accuracy_ = self._search(*tuning_rows(X, y, groups, rng), rng)
         self.pairs_ = np.array(list(combinations(range(len(self.classes_)), 2)))
         gram, svms, sigmoids = Gram(X, self.gamma_), [], []
-        for rows, positive_class, may_sample in self._problems(y, rng):
+        problems = self._problems(y, rng)
+        self.n_rows_ = np.array([len(problem.rows) for problem in problems])
+        for rows, positive_class, may_sample in problems:
             positive = y[rows] == positive_class
             svms.append(gram.solve(rows, positive, self.C_, sampler=rng if may_sample else None))
             sigmoids.append(fit_platt(gram.decide(svms[-1], rows), positive))

@@ -21,32 +21,60 @@ def _pair_layout(n_classes: int) -> tuple[np.ndarray, np.ndarray]:
     return first, second
 
 
-def one_versus_one(
-    kernel: np.ndarray, y: np.ndarray, C: float, train: np.ndarray, test: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
-    """What an `SVC` fitted on the rows `train` predicts for the rows `test`, and which rows are its support vectors."""
-    classes = np.flatnonzero(np.bincount(y[train]))
-    if len(classes) == 1:
-        return np.full(len(test), classes[0]), train
-    solution = libsvm.solve(kernel.take(train, 0).take(train, 1), y[train], C, kernel="precomputed")
-    support = train[solution.support]
-    # sums[query, c, i] adds up the support vectors of class i under row c of the coefficients. In the SVM for the
-    # classes i < j, LIBSVM keeps the coefficients of class i in row j - 1, and those of class j in row i.
-    terms = kernel.take(test, 0).take(support, 1)[:, None] * solution.coefficients
-    sums = terms @ (y[support][:, None] == classes)
-    i, j = _pair_layout(len(classes))
-    winners = np.where(sums[:, j - 1, i] + sums[:, i, j] + solution.intercepts > 0, i, j)
-    votes = (winners[:, :, None] == np.arange(len(classes))).sum(axis=1)
-    return classes[votes.argmax(axis=1)], support
+class _OneVersusOne:
+    """An SVM for each pair of the classes that the rows `train` hold, as an `SVC` fits them."""
+
+    def __init__(self, kernel: np.ndarray, y: np.ndarray, C: float, train: np.ndarray) -> None:
+        self.kernel, self.y, self.C = kernel, y, C
+        self.classes = np.flatnonzero(np.bincount(y[train]))
+        self.first, self.second = _pair_layout(len(self.classes))
+        solution = libsvm.solve(kernel.take(train, 0).take(train, 1), y[train], C, kernel="precomputed")
+        self.intercepts, support = solution.intercepts, train[solution.support]
+        # In the SVM for the classes i < j, LIBSVM keeps the coefficients of class i in row j - 1, and those of
+        # class j in row i. Here each SVM gets a column, and each row of the kernel a row.
+        i, j, own = self.first, self.second, np.searchsorted(self.classes, y[support])[:, None]
+        self.coefficients = np.zeros((len(y), len(i)))
+        self.coefficients[support] = (own == i) * solution.coefficients[j - 1].T + (own == j) * solution.coefficients[
+            i
+        ].T
+
+    def decide(self, rows: np.ndarray) -> np.ndarray:
+        return self.kernel.take(rows, 0) @ self.coefficients + self.intercepts
+
+    def vote(self, decisions: np.ndarray) -> np.ndarray:
+        winners = np.where(decisions > 0, self.first, self.second)
+        return self.classes[(winners[:, :, None] == np.arange(len(self.classes))).sum(axis=1).argmax(axis=1)]
+
+    def decide_without(self, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+        """The decision values on `test` of a fit to `train` alone. Only SVMs with a support vector in `test` change."""
+        decisions, labels = self.decide(test), self.y[train]
+        for pair in np.flatnonzero(self.coefficients[test].any(axis=0)):
+            first, second = labels == self.classes[self.first[pair]], labels == self.classes[self.second[pair]]
+            if not (first.any() and second.any()):  # A class with no rows left loses all its votes.
+                decisions[:, pair] = first.any()
+                continue
+            rows = train[first | second]
+            solution = libsvm.solve(self.kernel.take(rows, 0).take(rows, 1), self.y[rows], self.C, kernel="precomputed")
+            k = self.kernel.take(test, 0).take(rows[solution.support], 1)
+            decisions[:, pair] = k @ solution.coefficients[0] + solution.intercepts[0]
+        return decisions
+
+
+def one_versus_one(kernel: np.ndarray, y: np.ndarray, C: float, train: np.ndarray, test: np.ndarray) -> np.ndarray:
+    """What an `SVC` fitted on the rows `train` predicts for the rows `test`."""
+    if np.ptp(y[train]) == 0:
+        return np.full(len(test), y[train[0]])
+    svms = _OneVersusOne(kernel, y, C, train)
+    return svms.vote(svms.decide(test))
 
 
 def _errors(kernel: np.ndarray, y: np.ndarray, C: float, folds: list[Fold], difficulty: np.ndarray) -> Iterator[int]:
     """One cell's cross-validation errors, a few at a time. `difficulty` counts each fold's errors over all cells."""
-    needs_fit = np.ones(len(folds), dtype=bool)
-    if len(folds) > _MANY_FOLDS:
+    needs_fit, whole = np.ones(len(folds), dtype=bool), None
+    if len(folds) > _MANY_FOLDS and np.ptp(y) > 0:
         rows = np.arange(len(y))
-        predicted, support = one_versus_one(kernel, y, C, rows, rows)
-        wrong, is_support = predicted != y, np.isin(rows, support)
+        whole = _OneVersusOne(kernel, y, C, rows)
+        wrong, is_support = whole.vote(whole.decide(rows)) != y, whole.coefficients.any(axis=1)
         fold_of = np.full(len(y), len(folds))
         for fold, (_, test) in enumerate(folds):
             fold_of[test] = fold
@@ -58,7 +86,10 @@ def _errors(kernel: np.ndarray, y: np.ndarray, C: float, folds: list[Fold], diff
     while needs_fit.any():
         fold = int(np.where(needs_fit, difficulty, -1).argmax())  # Hard folds first, so that poor cells drop out soon.
         train, test = folds[fold]
-        errors = int((one_versus_one(kernel, y, C, train, test)[0] != y[test]).sum())
+        predicted = (
+            whole.vote(whole.decide_without(train, test)) if whole else one_versus_one(kernel, y, C, train, test)
+        )
+        errors = int((predicted != y[test]).sum())
         needs_fit[fold] = False
         difficulty[fold] += errors
         yield errors
