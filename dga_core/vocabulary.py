@@ -1,6 +1,7 @@
 """The gases, the fault codes, and how a rule's answer is read as one of a data set's classes."""
 
 from collections.abc import Collection, Iterable
+from typing import Any
 
 GASES = ("H2", "CH4", "C2H6", "C2H4", "C2H2")
 FAULTS = ("N", "PD", "D1", "D2", "T12", "T3")
@@ -59,6 +60,11 @@ def as_classes(answers: Collection[str], classes: Collection[str]) -> list[str]:
         for answer in set(answers)
     }
     return [scored_as[answer] for answer in answers]
+
+
+def merge_t1_t2(labels: Any) -> Any:
+    """A pandas Series of labels with T1 and T2 as T12, since many sources do not tell the two apart."""
+    return labels.replace({"T1": "T12", "T2": "T12"})
 
 
 def in_order(labels: Iterable[str]) -> list[str]:

@@ -1,14 +1,17 @@
 """Small notebooks in a scratch copy of the repository's layout."""
 
 import nbformat
-from nbformat.v4 import new_code_cell, new_notebook
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 
 from dga_core.runs import notebooks, reproduce, request
 from tools import maintain
 
 
 def write_notebook(path, sources):
-    cells = [new_code_cell(source) for source in sources]
+    """Headings and quotations become text cells, and a quotation describes the stored run."""
+    cells = [(new_markdown_cell if source.startswith(("## ", "> ")) else new_code_cell)(source) for source in sources]
+    for cell in cells:
+        cell.metadata.tags = ["stored-run"] * cell.source.startswith("> ")
     cells[0].metadata.tags = ["parameters"]
     cells[-1].metadata.setdefault("tags", []).append("hide-cell")
     nbformat.write(new_notebook(cells=cells, metadata={"language_info": {"name": "python"}}), path)

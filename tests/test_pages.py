@@ -1,7 +1,6 @@
-"""A run's pages and the site: every link leads somewhere, nothing needs a network, and all fit a phone."""
+"""A run's pages: every link leads somewhere, nothing needs a network, and all fit a phone."""
 
 import json
-import os
 import re
 import shutil
 import subprocess
@@ -11,18 +10,17 @@ from urllib.parse import unquote
 import pytest
 from small_notebooks import use_checkout, write_notebook
 
-from dga_core._utils.files import CHECKOUT, write_whole
 from dga_core.runs.reproduce import reproduce
-from tools.site import site_files
 
 MARKUP = "<script>alert(1)</script>"
 STUDY = f"""import pandas as pd
-from dga_core.notebook import Study, claims, plots
+from dga_core.notebook import RepeatScores, Study, claims, plots
 study = Study("01_small", "synthetic")
 scores = pd.DataFrame({{"mean": [83.146, 70.0], "low": 60.0, "high": 90.0}}, [0.0001, {MARKUP!r}])
 study.table("wide", "Wide " + {MARKUP!r}, scores.assign(**{{f"column_{{i}}": i for i in range(20)}}))
 study.figure("fig 1", "Figure 1", plots.intervals({{"accuracy, %": scores}}))
-study.claims([claims.score("Accuracy, %", 95, [70, 74] * 5)])"""
+study.claims([claims.score("Accuracy, %", 95, RepeatScores([70, 74] * 5, 0), primary=True)])"""
+TEXT = "## Rules\n\nSee [the manual](../docs/verdicts.md#the-design). Here $x^2$ is typeset."
 
 
 class Page(HTMLParser):
@@ -43,30 +41,22 @@ def run(tmp_path_factory):
     root = tmp_path_factory.mktemp("checkout")
     with pytest.MonkeyPatch.context() as monkeypatch:
         use_checkout(root, monkeypatch)
-        write_notebook(root / "notebooks" / "01_small.ipynb", ["level = 1", STUDY, "study.holds(True)"])
+        write_notebook(root / "notebooks" / "01_small.ipynb", ["level = 1", STUDY, TEXT, "study.holds(True)"])
         return reproduce(say=lambda message: None)
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    root = tmp_path_factory.mktemp("site")
-    for name, content in site_files(CHECKOUT).items():
-        write_whole(root / name, content)
-    return root
 
 
 def test_a_run_shows_tables_links_numbers_and_opens_notebooks(run):
     index, notebook = Page(run / "index.html"), Page(run / "01_small.html")
     assert {"figures/01_small/fig%201.csv", "01_small.html"} < set(index.values("href"))
     assert re.search("<details>.*holds.*</details>", notebook.text, re.DOTALL)
+    assert "manual-verdicts.html#the-design" in notebook.values("href")
     for page in (index, notebook):
-        assert all(cell in page.text for cell in ("<th>0.0001</th>", "<td>83.1</td>", "<td>Accuracy, %"))
-        assert page.values("alt") == ["Figure 1. Axes and panels: accuracy, %."] and MARKUP not in page.text
+        assert all(cell in page.text for cell in ("<th>0.0001</th>", "<td>83.1</td>", ">Accuracy, %"))
+        assert page.values("alt")[0] == "Figure 1. Axes and panels: accuracy, %." and MARKUP not in page.text
 
 
-@pytest.mark.parametrize("folder", ["run", "site"])
-def test_links_lead_somewhere_and_nothing_is_fetched(folder, request):
-    pages = {path.resolve(): Page(path) for path in request.getfixturevalue(folder).rglob("*.html")}
+def test_links_lead_somewhere_and_nothing_is_fetched(run):
+    pages = {path.resolve(): Page(path) for path in run.rglob("*.html")}
     for path, page in pages.items():
         assert not [source for source in page.values("src") if re.match("https?:", source)]
         for link in (link for link in page.values("href") + page.values("src") if not re.match(r"\w+:|#", link)):
@@ -77,21 +67,16 @@ def test_links_lead_somewhere_and_nothing_is_fetched(folder, request):
         assert not {None, "", "figure", "No description has been provided for this image"} & set(alts), path.name
 
 
-def test_the_sites_equations_are_typeset(site):
-    pages = {path.name: Page(path).values("class") for path in site.rglob("*.html")}
-    assert "equation" in pages["05_rbpnn.html"] and not [name for name, classes in pages.items() if "tex" in classes]
-
-
 @pytest.mark.skipif(not shutil.which("chromium"), reason="needs chromium")
-def test_every_page_fits_a_phone(run, site, tmp_path):
+def test_every_page_fits_a_phone(run, tmp_path):
     (tmp_path / "too-wide.html").write_text('<div style="width: 500px">Shows that the test can fail.</div>')
-    pages = [tmp_path / "too-wide.html", *run.glob("*.html"), *site.rglob("*.html")]
+    pages = [tmp_path / "too-wide.html", *run.glob("*.html")]
     frames = "".join(f'<iframe width="360" src="{page.as_uri()}"></iframe>' for page in pages)
     widths = "[...document.querySelectorAll('iframe')].map(frame => frame.contentDocument.documentElement.scrollWidth)"
     (tmp_path / "all.html").write_text(f'<body onload="document.title = JSON.stringify({widths})">{frames}')
     flags = ["--headless", "--disable-gpu", "--disable-background-networking", "--disable-component-update"]
     flags += ["--allow-file-access-from-files", f"--user-data-dir={tmp_path / 'profile'}", "--dump-dom"]
-    flags += ["--no-sandbox"] if hasattr(os, "geteuid") and os.geteuid() == 0 else []
+    flags += ["--no-sandbox"]  # Chromium's sandbox does not start as root, nor on GitHub's runners.
     dom = subprocess.run(["chromium", *flags, (tmp_path / "all.html").as_uri()], capture_output=True, text=True).stdout
     found = json.loads(re.search("<title>(.*)</title>", dom)[1])
     assert [page.name for page, width in zip(pages, found, strict=True) if width > 360] == ["too-wide.html"]

@@ -1,5 +1,8 @@
+import importlib
 import os
+import sys
 import time
+import warnings
 from importlib.util import find_spec
 from types import SimpleNamespace
 
@@ -64,19 +67,35 @@ def test_an_unusable_number_of_workers_is_named(monkeypatch, text):
 
 
 def test_a_progress_bar_in_a_notebook_shows_and_then_leaves_nothing(monkeypatch, capsys):
-    shown = []
+    shown, request = [], {"content": {"allow_stdin": True}}
 
     def display(content, **_):
         shown.append(content)
         return SimpleNamespace(update=display)
 
     monkeypatch.setattr(pytest.importorskip("IPython.display"), "display", display)
-    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=None))
-    monkeypatch.delenv("DGA_RUN_DIR", raising=False)
+    monkeypatch.setattr("IPython.get_ipython", lambda: SimpleNamespace(kernel=None, get_parent=lambda: request))
     monkeypatch.setenv("DGA_JOBS", "1")
     parallel_map(time.sleep, [(1.1,), (0,)], "fitting")
     assert "fitting" in shown[0]["text/plain"] and shown[-1] == {}
     assert capsys.readouterr() == ("", "")
+
+
+def test_a_workers_warning_reaches_the_caller_once(monkeypatch):
+    monkeypatch.setenv("DGA_JOBS", "2")
+    with pytest.warns(UserWarning, match="learnt nothing") as caught:
+        parallel_map(warnings.warn, [("learnt nothing",)] * 4, "")
+    assert len(caught) == 1
+
+
+def test_workers_run_a_module_as_it_was_last_saved(monkeypatch, tmp_path):
+    monkeypatch.setenv("DGA_JOBS", "2")
+    monkeypatch.syspath_prepend(tmp_path)
+    for answer in (1, 22):
+        (tmp_path / "users_module.py").write_text(f"def answer(): return {answer}")
+        module = importlib.reload(importlib.import_module("users_module"))
+        assert parallel_map(module.answer, [()] * 4, "") == [answer] * 4
+    del sys.modules["users_module"]
 
 
 def test_a_dask_cluster_gives_the_same_numbers_also_when_it_loses_a_worker(serial, synthetic, monkeypatch, tmp_path):

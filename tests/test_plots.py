@@ -11,6 +11,7 @@ from dga_core._utils.errors import InputError
 from dga_core._utils.files import FIGURES
 from dga_core.cli import main
 from dga_core.notebook import Study
+from dga_core.study.run import Run
 
 STORED = [
     (png.parent.name, png.stem, json.loads(png.with_name("index.json").read_text("utf-8"))[png.stem])
@@ -41,7 +42,7 @@ def test_every_stored_figure_can_be_drawn_again(notebook, name, entry):
 
 
 def test_a_redrawn_figure_is_the_same_picture_and_keeps_its_stamp(tmp_path, monkeypatch, synthetic):
-    monkeypatch.setenv("DGA_RUN_DIR", str(tmp_path))
+    monkeypatch.setenv(*Run(str(tmp_path), "custom").environment().popitem())
     study = Study("07_toy", "synthetic")
     summary = pd.DataFrame({"mean": [1.0, 2], "low": [0.5, 1], "high": [2.0, 3]}, ["NA", "$cost$"])
     study.figure("dots", "Dots", plots.intervals({"lead, points": summary}, {"NA": 3}))

@@ -107,11 +107,11 @@ def test_several_values_give_a_folder_each_and_one_table(checkout, tmp_path):
 
 
 def test_without_data_a_run_is_synthetic_says_so_and_gives_no_verdicts(checkout, monkeypatch):
-    cell = """from dga_core.notebook import Study, claims, plots
+    cell = """from dga_core.notebook import RepeatScores, Study, claims, plots
 import pandas as pd
 study = Study("03_study", dataset)
 study.figure("fig01", "Small", plots.intervals({"y": pd.DataFrame({"mean": [2.0], "low": 1.0, "high": 3.0}, ["a"])}))
-study.claims([claims.score("Accuracy, %", 1, [1, 2] * 10)])"""
+study.claims([claims.score("Accuracy, %", 1, RepeatScores([1, 2] * 10, 0))])"""
     write_notebook(checkout / "notebooks" / "03_study.ipynb", ['dataset = "corpus"', cell])
     monkeypatch.setattr(request, "real_data_available", lambda: False)
     said, out = [], checkout / "runs" / "synthetic"
@@ -126,7 +126,7 @@ study.claims([claims.score("Accuracy, %", 1, [1, 2] * 10)])"""
 
 def test_the_record_names_the_data_that_was_loaded(checkout, synthetic, tmp_path):
     synthetic.head(40).to_csv(tmp_path / "mine.csv", index=False)
-    cell = 'from dga_core.runs.study import Study\nstudy = Study("03_deaf", "synthetic")'
+    cell = 'from dga_core.study import Study\nstudy = Study("03_deaf", "synthetic")'
     write_notebook(checkout / "notebooks" / "03_deaf.ipynb", [PARAMETERS, cell])
     said = []
     record = record_of(reproduce(["03"], overrides={"dataset": str(tmp_path / "mine.csv")}, say=said.append))
@@ -149,6 +149,12 @@ def test_mistakes_are_refused_before_anything_runs(checkout, monkeypatch):
     result = CliRunner().invoke(main, ["reproduce", "03", "--dataset", "synthetic", "--dataset", "absent.csv"])
     assert result.exit_code == 1 and "absent.csv" in result.output and "Running" not in result.output
     assert not (checkout / "runs").exists()
+
+
+def test_a_damaged_list_of_files_is_named(checkout, tmp_path):
+    write_whole(tmp_path / "out" / ".dga-run" / "files.json", "")
+    with pytest.raises(InputError, match="files.json is damaged"):
+        reproduce(out=tmp_path / "out")
 
 
 def test_notebooks_are_found_by_number_name_or_path(checkout):
@@ -207,4 +213,4 @@ def test_without_the_torch_extra_the_other_notebooks_run(checkout, package):
     write_notebook(checkout / "notebooks" / "02_second.ipynb", ["level = 1.5", cell])
     said = []
     assert list(record_of(reproduce(say=said.append))["parameters"]) == ["01_first"]
-    assert '02_second needs PyTorch, and is left out. To install it: pip install ".[torch]"' in said
+    assert any(line.startswith("02_second needs PyTorch") and "pip install" in line for line in said)

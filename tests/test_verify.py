@@ -1,7 +1,11 @@
 """Verification passes when a last digit drifts, and fails on every kind of real change."""
 
+import io
 import json
+import os
 import shutil
+import subprocess
+import sys
 
 import nbformat
 import pandas as pd
@@ -11,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from small_notebooks import contents, use_checkout, write_notebook
 
-from dga_core._utils.files import FIGURES
+from dga_core._utils.files import FIGURES, NOTEBOOKS
 from dga_core.cli import main
 from dga_core.runs import verify
 from dga_core.runs.reproduce import carry_out, reproduce
@@ -19,6 +23,7 @@ from dga_core.runs.request import Request
 from dga_core.runs.stored import compare_results
 from dga_core.runs.tolerances import compare_tables
 from dga_core.runs.verify import verify_notebook
+from dga_core.study.tolerances import limits_of
 from tools.maintain import store
 
 SET_UP = """import os
@@ -49,7 +54,7 @@ def stored(tmp_path_factory):
     with pytest.MonkeyPatch.context() as monkeypatch:
         use_checkout(root, monkeypatch)
         path = write_notebook(root / "notebooks" / "01_small.ipynb", CELLS.values())
-        carry_out(Request([path], False, {}, {}), root / "runs" / "full", then=store)
+        carry_out(Request([path]), root / "runs" / "full", then=store)
     return root
 
 
@@ -170,7 +175,7 @@ ROW = {"rate": 0.0001, "reported": 90.0, "mean": 80.0, "low": 74.12, "high": 85.
 
 def differs(tolerance=None, **changes):
     fresh, stored = (HEADER + ",".join(map(str, row.values())) for row in (ROW, ROW | changes))
-    return bool(compare_tables(fresh, stored, 0, tolerance).differences)
+    return bool(compare_tables(fresh, stored, limits_of(pd.DataFrame([ROW]).set_index("rate"), tolerance)).differences)
 
 
 @given(st.floats(-5, 5).filter(lambda shift: abs(abs(shift) - 1) > 1e-6))
@@ -194,9 +199,20 @@ def test_a_stored_interval_cannot_widen_its_own_tolerance():
     assert differs(mean=70.0, low=0.0, high=100.0)
 
 
-@pytest.mark.parametrize(
-    "table", ["row,svm\nmean,{}\nlow,74.12\nhigh,85.88", 'k,"svm, mean","svm, low","svm, high"\n3,{},74.12,85.88']
-)
-def test_intervals_are_found_in_other_layouts(table):
-    found = [compare_tables(table.format(80.0), table.format(mean), 1).differences for mean in (80.9, 81.1)]
-    assert list(map(len, found)) == [0, 1]
+def test_an_interval_under_other_headers_counts_only_where_the_saving_code_names_it():
+    text = 'k,"svm, mean","svm, low","svm, high"\n3,{},74.12,85.88'
+    table, named = pd.read_csv(io.StringIO(text.format(80.0))), {"svm, mean": ("svm, low", "svm, high")}
+    cases = [(named, 80.9), (named, 81.1), (None, 80.9), (named | {"svm, mean": "exact"}, 80.0001)]
+    found = [compare_tables(text.format(80.0), text.format(mean), limits_of(table, given)) for given, mean in cases]
+    assert [len(one.differences) for one in found] == [0, 1, 1, 1]
+
+
+def test_plain_nbval_and_plain_papermill_work(stored, tmp_path):
+    shutil.copy(stored / "notebooks" / "01_small.ipynb", tmp_path)
+    shutil.copy(NOTEBOOKS / "conftest.py", tmp_path)
+    options = {"cwd": tmp_path, "env": os.environ | {"DRIFT": "0.1"}, "capture_output": True, "text": True}
+    checked = subprocess.run([sys.executable, "-m", "pytest", "--nbval", "01_small.ipynb"], **options)
+    assert f"{len(CELLS)} passed" in checked.stdout, checked.stdout
+    command = [sys.executable, "-m", "papermill", "01_small.ipynb", "out.ipynb", "-k", "python3", "-p", "level", "4"]
+    subprocess.run(command, check=True, **options)
+    assert nbformat.read(tmp_path / "out.ipynb", 4).cells[-1].outputs[0].text == "8\n"

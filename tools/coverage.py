@@ -13,7 +13,7 @@ from scipy.spatial.distance import cdist
 
 from dga_core._utils.parallel import parallel_map
 from dga_core.evaluation import claims
-from dga_core.evaluation.intervals import RowScores, one_more_repeat
+from dga_core.evaluation.intervals import RepeatScores, RowScores
 
 N_CLASSES, N_COLUMNS = 3, 5
 _CENTRES = 1.9 * np.eye(N_CLASSES, N_COLUMNS)
@@ -108,7 +108,9 @@ def trial(design: Design, seed: int, studies: pd.DataFrame, truth: pd.Series) ->
     one_study("score", *right["neighbour"].one_study(design.n_test)[1:3], studies["neighbour"])
     lead = (right["linear"] - right["neighbour"]).one_study(design.n_test)
     one_study("margin", lead.low, lead.high, studies["linear"] - studies["neighbour"])
-    one_study("training score", *one_more_repeat(training, design.n_train / design.n_rows)[1:3], studies["training"])
+    one_study(
+        "training score", *RepeatScores(training, design.n_train / design.n_rows).one_study()[1:3], studies["training"]
+    )
 
     for name in ("linear", "neighbour"):
         estimate = right[name].estimate()
@@ -121,7 +123,7 @@ def trial(design: Design, seed: int, studies: pd.DataFrame, truth: pd.Series) ->
     # Equal methods are the hardest case for a true claim: any lead at all would be refuted less often.
     tie = right["neighbour"] - right["neighbour's twin"]
     by_class = {str(label): tie.only(y == label).estimate() for label in range(N_CLASSES)}
-    family = [claims.untestable("", None, ""), *(claims.beats(name, one) for name, one in by_class.items())]
+    family = [claims.beats(name, one) for name, one in by_class.items()]
     true_claims = {
         "comparison": [claims.beats("", tie.estimate())],
         "no effect": [claims.no_effect("", tie.estimate())],

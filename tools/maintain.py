@@ -8,11 +8,11 @@ from dga_core._utils.files import FIGURES, runs_folder
 from dga_core.cli import PlainErrors
 from dga_core.cli.options import scheduler_option
 from dga_core.data.sources import fetch_all
-from dga_core.runs import overview
 from dga_core.runs.notebooks import store_outputs
 from dga_core.runs.reproduce import carry_out
 from dga_core.runs.request import checked_request
 from dga_core.runs.stored import store_results
+from tools import overview
 
 main = PlainErrors()
 

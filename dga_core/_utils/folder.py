@@ -28,18 +28,22 @@ def files_in(folder: Path) -> dict[str, bytes]:
 class RunFolder:
     """The folder of a run that holds its lock. `locked` gives one.
 
-    Attributes
-    ----------
-    path : Path
-    work : Path
-        An empty folder for unfinished results, which is deleted when the run ends.
+    `work` is an empty folder for unfinished results, which is deleted when the run ends.
     """
 
     def __init__(self, path: Path, say: Callable[[str], Any]) -> None:
         self.path, self.work, self._say = path, path / _PRIVATE / "work", say
         self._list = path / _PRIVATE / "files.json"
         # For each part of the run, such as a notebook, the hash of each file that it wrote.
-        self._parts: dict[str, dict[str, str]] = json.loads(self._list.read_bytes()) if self._list.exists() else {}
+        self._parts: dict[str, dict[str, str]] = {}
+        if self._list.exists():
+            try:
+                self._parts = {part: dict(files) for part, files in json.loads(self._list.read_bytes()).items()}
+            except (ValueError, TypeError, AttributeError):
+                raise InputError(
+                    f"{self._list} is damaged, so a run cannot tell its own files from yours. "
+                    f"Choose another folder with --out, or delete {path} if you need nothing in it."
+                ) from None
 
     def _own(self) -> dict[str, str]:
         return {name: digest for files in self._parts.values() for name, digest in files.items()}

@@ -11,7 +11,13 @@ _TEMPLATES = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters["number"] = lambda value: "" if value is None else f"{value:z.{1 if abs(value) >= 10 else 2}f}"
+
+
+def number(value: float | None) -> str:
+    return "" if value is None else f"{value:z.{1 if abs(value) >= 10 else 2}f}"
+
+
+_TEMPLATES.filters["number"] = number
 
 
 def render(template: str, **values: Any) -> str:

@@ -2,8 +2,10 @@
 
 import os
 import sys
+import sysconfig
+import time
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from functools import partial
 from typing import Any
@@ -13,9 +15,11 @@ from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from dga_core._utils.errors import InputError
+from dga_core._utils.errors import InputError, install_command
 
 Tasks = Sequence[tuple[Any, ...]]
+_BEGAN = time.time()
+_LIBRARIES = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
 
 
 def _n_jobs() -> int:
@@ -31,22 +35,33 @@ def dask_client(address: str) -> Any:
 
         return Client(address, timeout=10, set_as_default=False)
     except ImportError:
-        raise InputError('A scheduler needs the Dask extra: pip install ".[dask]"') from None
+        raise InputError(f"A scheduler needs the Dask extra: {install_command('dask')}") from None
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}: {error}") from None
 
 
-def _on_one_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+def edited_modules() -> list[tuple[str, float]]:
+    """The imported files of the user's and ours that were saved since this program began, with their times."""
+    files = (getattr(module, "__dict__", {}).get("__file__") for module in list(sys.modules.values()))
+    own = (file for file in files if file and not file.startswith(_LIBRARIES) and os.path.exists(file))
+    return sorted((file, saved) for file in own if (saved := os.path.getmtime(file)) > _BEGAN)
+
+
+def _on_one_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, list[tuple[str, Any]]]:
+    """The task's result, and its warnings, which no one would see in a worker."""
     # One thread wherever a task runs: no oversubscription, and the same rounding for any number of workers.
-    with threadpool_limits(1), parallel_config(backend="sequential"):
-        return function(*arguments)
+    with threadpool_limits(1), parallel_config(backend="sequential"), warnings.catch_warnings(record=True) as caught:
+        result = function(*arguments)
+    return result, [(str(warning.message), warning.category) for warning in caught]
 
 
 def _on_this_computer(function: Callable[..., Any], tasks: Tasks) -> Iterator[Any]:
     with warnings.catch_warnings():
         # joblib takes a worker that loads torch for one that leaks, and replaces it between tasks. Nothing is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
-        workers = Parallel(_n_jobs(), return_as="generator", max_nbytes=None)
+        # Workers keep the modules that they have imported. joblib starts new ones when `initargs` changes.
+        after_edits = {"initializer": len, "initargs": (edited_modules(),)}
+        workers = Parallel(_n_jobs(), return_as="generator", max_nbytes=None, **after_edits)
         yield from workers(delayed(_on_one_thread)(function, task) for task in tasks)
 
 
@@ -61,8 +76,10 @@ def _on_cluster(function: Callable[..., Any], tasks: Tasks, address: str) -> Ite
             yield futures.pop(0).result()
 
 
-def _in_notebook() -> bool:
-    return "IPython" in sys.modules and hasattr(sys.modules["IPython"].get_ipython(), "kernel")
+def notebook_is_watched() -> bool:
+    """Whether a person runs this notebook. JupyterLab offers them a keyboard, and papermill and nbval do not."""
+    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    return hasattr(shell, "kernel") and bool(shell.get_parent().get("content", {}).get("allow_stdin"))
 
 
 class _NotebookLine:
@@ -81,20 +98,32 @@ class _NotebookLine:
             self.handle = display(shown, raw=True, display_id=True)
 
 
+def progress_bar(steps: Iterable[Any], label: str, total: int) -> Any:
+    """`steps`, with a progress bar wherever a person is watching."""
+    in_notebook = notebook_is_watched()
+    screen: Any = _NotebookLine() if in_notebook else sys.stderr
+    return tqdm(
+        steps, label, total, leave=False, file=screen, delay=1, disable=not (in_notebook or sys.stderr.isatty())
+    )
+
+
 def parallel_map(function: Callable[..., Any], tasks: Tasks, label: str) -> list[Any]:
     """`function(*task)` for each task, in order. `label` names the progress bar."""
-    return list(parallel_stream(function, tasks, label))
+    return list(parallel_stream(function, tasks, label)) if tasks else []
 
 
 def parallel_stream(function: Callable[..., Any], tasks: Tasks, label: str) -> Iterator[Any]:
     """As `parallel_map`, but yields each result as soon as it and those before it are done."""
     address = os.environ.get("DGA_SCHEDULER")
     results: Any = _on_cluster(function, tasks, address) if address else _on_this_computer(function, tasks)
-    in_notebook = _in_notebook() and "DGA_RUN_DIR" not in os.environ  # A run's notebooks have no one watching.
-    screen: Any = _NotebookLine() if in_notebook else sys.stderr
+    given = set()
     with closing(results):
-        watched = in_notebook or sys.stderr.isatty()
-        yield from tqdm(results, label, len(tasks), leave=False, file=screen, delay=1, disable=not watched)
+        for result, caught in progress_bar(results, label, len(tasks)):
+            for warning in caught:
+                if warning not in given:
+                    given.add(warning)
+                    warnings.warn(*warning, stacklevel=1)
+            yield result
 
 
 def threaded_blocks(function: Callable[[np.ndarray], np.ndarray], rows: np.ndarray) -> np.ndarray:

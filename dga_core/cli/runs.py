@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from dga_core._utils.errors import InputError, install_command
+from dga_core.cli.file_options import file_options
 from dga_core.cli.labels import label_options
 from dga_core.cli.options import scheduler_option
-from dga_core.cli.file_options import file_options
 
 
 def _literal(text: str) -> Any:
@@ -33,10 +33,11 @@ def _literal(text: str) -> Any:
 @scheduler_option
 @file_options
 @label_options
+@click.option("--keep-t1-t2", is_flag=True, help="Keep the faults T1 and T2 apart, where the labels do.")
 def reproduce(
-    notebooks: tuple[str, ...], quick: bool, datasets: Any, parameters: Any, out: Path | None, **reading: Any
+    notebooks: tuple[str, ...], quick: bool, datasets: Any, parameters: Any, out: Path | None, **options: Any
 ) -> None:
-    """Run all the notebooks, or those named (such as 03 or cnn).
+    """Run all the notebooks, or those named (such as 03 or cnn), or one figure or table (such as 02/fig04).
 
     Repeat --dataset, or -p with the same name, to run each value into its own folder and collect the claims in one
     table: -p k_max 9 -p k_max 15.
@@ -48,10 +49,10 @@ def reproduce(
     values: dict[str, list[Any]] = {"dataset": list(datasets)} if datasets else {}
     for name, text in parameters:
         values.setdefault(name, []).append(_literal(text))
-    if any(len(options) > 1 for options in values.values()):
-        series.reproduce_each(values, notebooks, quick, out, reading, click.echo)
+    if any(len(each) > 1 for each in values.values()):
+        series.reproduce_each(values, notebooks, quick, out, options, click.echo)
     else:
-        single.reproduce(notebooks, quick, {name: value for name, (value,) in values.items()}, out, reading, click.echo)
+        single.reproduce(notebooks, quick, {name: value for name, (value,) in values.items()}, out, options, click.echo)
 
 
 @click.command()

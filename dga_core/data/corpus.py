@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from dga_core.data.grouping import group_numbers
-from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
+from dga_core.vocabulary import GASES, NOT_DETECTED_PPM, merge_t1_t2
 
 VERSION = 2  # Scores from different versions of the recipe cannot be compared.
 # In this order: a sample belongs to the first source that holds it. ufpa stays out, as the outside test.
@@ -27,7 +27,14 @@ def in_alan_blocks(rows: pd.DataFrame, blocks: tuple[tuple[int, int], ...]) -> p
 
 def with_fault(rows: pd.DataFrame) -> pd.DataFrame:
     """Add `fault`: the recorded label with T1 and T2 merged."""
-    return rows.assign(fault=rows["fault_detail"].replace({"T1": "T12", "T2": "T12"}))
+    return rows.assign(fault=merge_t1_t2(rows["fault_detail"]))
+
+
+def with_t1_t2_apart(rows: pd.DataFrame) -> pd.DataFrame:
+    """Set `fault` to the recorded label. Rows that say only T12 are left out, unless no row says T1 or T2."""
+    if rows["fault_detail"].isin(["T1", "T2"]).any():
+        rows = rows[rows["fault_detail"] != "T12"]
+    return rows.assign(fault=rows["fault_detail"])
 
 
 def zeroed_markers(rows: pd.DataFrame) -> pd.DataFrame:
@@ -72,12 +79,10 @@ def linked_to(rows: pd.DataFrame, known: pd.DataFrame) -> np.ndarray:
 def nine_states(data: pd.DataFrame, combined: bool = True) -> pd.DataFrame:
     """Relabel `fault` with the states that the fusion-SVM and RBPNN papers use.
 
-    No source records combined faults. D1+T and D2+T are rule-derived: a recorded discharge with
+    None of our sources records combined faults. D1+T and D2+T are rule-derived: a recorded discharge with
     CH4 >= H2, as the three-ratio code reads it. `combined=False` gives the seven recorded states.
-    Rows labelled only T12 are left out, unless the data never tells T1 from T2.
     """
-    if data["fault_detail"].isin(["T1", "T2"]).any():
-        data = data[data["fault_detail"] != "T12"]
-    state = data["fault_detail"]
+    data = with_t1_t2_apart(data)
+    state = data["fault"]
     hot = combined & state.isin(["D1", "D2"]) & (data["CH4"] >= data["H2"]) & (data["CH4"] > 0)
     return data.assign(fault=state.mask(hot, state + "+T")).reset_index(drop=True)

@@ -3,7 +3,9 @@
 import contextlib
 import hashlib
 import os
+import threading
 from collections.abc import Iterable
+from concurrent.futures import Future
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -16,7 +18,6 @@ from requests.adapters import HTTPAdapter, Retry
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import write_whole
-from dga_core.reader.names import fault_code
 from dga_core.vocabulary import GASES
 
 CONNECT_TIMEOUT_S = 4
@@ -49,9 +50,15 @@ class Source:
     address: str  # repository/commit/path
     sha256: str
     label_column: str
-    codes: dict[Any, str] | None = None
+    codes: dict[Any, str]
 
 
+# Spelt out, so that the frozen corpus does not depend on the reader of users' files. The last line has misprints.
+_CHINESE_LABELS = {
+    "正常": "N", "局部放电": "PD", "低能放电": "D1", "火花放电": "D1", "高能放电": "D2", "电弧放电": "D2",
+    "低温过热": "T1", "中温过热": "T2", "中低温过热": "T12", "高温过热": "T3",
+    "屮低温过热": "T12", "屮低溫过热": "T12", "高溫过热": "T3", "髙温过热": "T3",
+}  # fmt: skip
 _LCOY = "Lcoy2004/transformer-fault-diagnoser/765374631181a7efac4b193a461088f763796fdd"
 SOURCES = {
     "tc10": Source(
@@ -73,24 +80,28 @@ SOURCES = {
         "XFW-666/LLM_DGA_Replication/057a58d6623b7fe1a09d2d3e0c84fa95ba53eca8/independent_387.csv",
         "0d442383522f910e349d326a6165871257c7917d212eee1ef2cb0e29fbff1806",
         "class",
+        {"Normal": "N", "PD": "PD", "LED": "D1", "HED": "D2", "LTO": "T12", "HTO": "T3"},
     ),
     "yin570": Source(
         "yin570.xlsx",
         f"{_LCOY}/data/DGA_data.xlsx",
         "63ca11fb83783b1ae7c9fe16f3d7115445474b2f022a028e355aa95bc79e2fe2",
         "fault_type",
+        _CHINESE_LABELS,
     ),
     "lcoy355": Source(
         "lcoy355.xlsx",
         f"{_LCOY}/data/电力变压器油气原数据.xlsx",
         "bb278c8ca628e11adf9e94173837ea6cfa27167eb65b200504b64d9261a21452",
         "故障类型",
+        _CHINESE_LABELS,
     ),
     "alan2321": Source(
         "alan2321.xlsx",
         "alan-456/transformer-fault-dataset/0b0f2b15ee21c108dae56875c85f505957ecd0f5/data.xlsx",
         "d475a0b10636162c504158d08339eb18d18a889746f32270d4afcd450445fd87",
         "故障类型",
+        _CHINESE_LABELS,
     ),
     "ufpa": Source(
         "ufpa.xlsx",
@@ -159,10 +170,31 @@ def fetch_all(names: Iterable[str] = SOURCES) -> list[Path]:
     return [fetch(name) for name in cached_first]
 
 
+def fetched_within(seconds: float, names: Iterable[str]) -> bool:
+    """Whether these sources can be had in this time. A corrupt file raises an error instead.
+
+    A socket's timeouts do not bound a name lookup or a trickle, so the download has a thread of its own. If it is late
+    it goes on filling the cache, and does not keep the program from ending.
+    """
+    outcome: Future[list[Path]] = Future()
+
+    def download() -> None:
+        try:
+            outcome.set_result(fetch_all(names))
+        except Exception as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=download, daemon=True).start()
+    try:
+        return bool(outcome.result(seconds))
+    except (TimeoutError, DataUnavailable):
+        return False
+
+
 def read_source(name: str) -> pd.DataFrame:
     """One source as published, defects included. An id is the source's name and the 0-based data row."""
     source, path = SOURCES[name], fetch(name)
     table = pd.read_csv(path) if path.suffix == ".csv" else pd.read_excel(path, engine="calamine")
     rows = table.rename(columns=str.upper)[list(GASES)].astype(float)
     rows.insert(0, "id", [f"{name}-{row:04d}" for row in range(len(rows))])
-    return rows.assign(fault_detail=table[source.label_column].map(source.codes or fault_code), source=name)
+    return rows.assign(fault_detail=table[source.label_column].map(source.codes), source=name)

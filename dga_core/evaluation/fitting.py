@@ -14,12 +14,9 @@ from sklearn.utils.metadata_routing import get_routing_for_object
 from sklearn.utils.validation import has_fit_parameter
 
 from dga_core._utils.errors import InputError
-from dga_core._utils.parallel import parallel_map
 from dga_core.methods import GasPipeline
 from dga_core.models.rule import Rule
 from dga_core.vocabulary import GASES, MEANINGS, as_classes
-
-Job = tuple[Any, pd.DataFrame, int]  # An unfitted estimator, its training rows and a seed.
 
 
 def gases_of(rows: pd.DataFrame) -> pd.DataFrame:
@@ -91,11 +88,6 @@ def _prepare_stack(stack: StackingClassifier, its_rows: pd.DataFrame | None) -> 
 
 def _splits_by_group(part: Any) -> bool:
     return hasattr(part, "get_n_splits") and bool(get_routing_for_object(part).consumes("split", ["groups"]))
-
-
-def fit_all(jobs: list[Job]) -> list[Any]:
-    """Fit every job, in parallel."""
-    return parallel_map(fit_one, jobs, "fitting")
 
 
 def checked_labels(predicted: Any, n_rows: int, classes: Collection[Any], who: str) -> np.ndarray:

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy.special import stdtr, stdtrit
 
+from dga_core._utils.errors import InputError
+
 _SIMULATED_STUDIES = 4000
 # Most of what moves a difference between repeats is noise that averages out. Of 0, 1/4, 1/2 and 1, this is the
 # smallest share of it to count as lasting that kept the simulated coverage at 94 % or more.
@@ -57,28 +59,48 @@ class StudyRange(NamedTuple):
 UNKNOWN = Estimate(np.nan, np.nan, np.nan, 0)
 
 
-def mean_over_repeats(values: Any, share_of_rows: float = 0) -> Estimate:
-    """The mean of one number for each repeat, such as a training accuracy or a count.
+@dataclass(frozen=True)
+class RepeatScores:
+    """One number for each repeat, such as a training accuracy or a count, measured on `share_of_rows` of the data set.
 
-    Repeats that each measure `share_of_rows` of one data set vary less than new data would, and however many there
-    are, they cannot average out that data set's own luck. The second term of the variance allows for this
-    (Nadeau & Bengio, 2003).
+    Repeats that share one data set vary less than new data would, and however many there are, they cannot average
+    out that data set's own luck. The intervals allow for this (Nadeau & Bengio, 2003), so they need the share.
+
+    >>> round(RepeatScores([70, 74, 71, 78, 72], share_of_rows=0.2).estimate().high, 1)
+    78.9
     """
-    values = np.asarray(values, dtype=float)
-    values = values[~np.isnan(values)]
-    if len(values) < 2:
-        return replace(UNKNOWN, mean=float(values[0])) if len(values) else UNKNOWN
-    variance = values.var(ddof=1) * (1 / len(values) + share_of_rows / (1 - share_of_rows))
-    return Estimate(float(values.mean()), float(np.sqrt(variance)), len(values) - 1, len(values))
 
+    values: Any
+    share_of_rows: float
 
-def one_more_repeat(values: Any, share_of_rows: float = 0) -> StudyRange:
-    """The range of such a number in one more study of the same size, on new data."""
-    values = np.asarray(values, dtype=float)
-    values, estimate = values[~np.isnan(values)], mean_over_repeats(values, share_of_rows)
-    between_studies = values.var(ddof=1) / (1 - share_of_rows) if len(values) > 1 else np.nan
-    total = replace(estimate, standard_error=float(np.sqrt(estimate.standard_error**2 + between_studies)))
-    return StudyRange(estimate, total.low, total.high, values)
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "values", np.asarray(self.values, dtype=float))
+
+    def __sub__(self, other: "RepeatScores") -> Self:
+        return replace(
+            self, values=self.values - other.values, share_of_rows=max(self.share_of_rows, other.share_of_rows)
+        )
+
+    def by_repeat(self) -> np.ndarray:
+        return self.values
+
+    def mean(self) -> float:
+        return self.estimate().mean
+
+    def estimate(self) -> Estimate:
+        """The mean that the number would have over new data sets."""
+        values = self.values[~np.isnan(self.values)]
+        if len(values) < 2:
+            return replace(UNKNOWN, mean=float(values[0])) if len(values) else UNKNOWN
+        variance = values.var(ddof=1) * (1 / len(values) + self.share_of_rows / (1 - self.share_of_rows))
+        return Estimate(float(values.mean()), float(np.sqrt(variance)), len(values) - 1, len(values))
+
+    def one_study(self) -> StudyRange:
+        """The range of the number in one more study of the same size, on new data."""
+        values, estimate = self.values[~np.isnan(self.values)], self.estimate()
+        between_studies = values.var(ddof=1) / (1 - self.share_of_rows) if len(values) > 1 else np.nan
+        total = replace(estimate, standard_error=float(np.sqrt(estimate.standard_error**2 + between_studies)))
+        return StudyRange(estimate, total.low, total.high, values)
 
 
 @dataclass(frozen=True)
@@ -86,26 +108,13 @@ class RowScores:
     """A score for every test row in every repeat, such as 100 for a right answer and 0 for a wrong one.
 
     Subtracting one method's scores from another's gives their paired differences.
-
-    Attributes
-    ----------
-    values : ndarray of shape (n_repeats, n_rows)
-        NaN where the repeat did not test the row.
-    groups : ndarray of shape (n_rows,)
-        Each row's group, as a whole number. Groups are independent of each other, and their rows are not.
-    weights : ndarray of shape (n_rows,)
-        How much each row counts.
-    training_share : float
-        The share of the data set that one repeat trains on.
-    paired : bool
-        Whether these are differences between two methods.
     """
 
-    values: np.ndarray
-    groups: np.ndarray
-    weights: np.ndarray
-    training_share: float
-    paired: bool = False
+    values: np.ndarray  # A line for each repeat and a column for each row; NaN where the repeat did not test the row.
+    groups: np.ndarray  # Whole numbers. Groups are independent of each other, and their rows are not.
+    weights: np.ndarray  # How much each row counts.
+    training_share: float  # The share of the data set that one repeat trains on.
+    paired: bool = False  # Whether these are differences between two methods.
 
     def __sub__(self, other: "RowScores") -> Self:
         return replace(self, values=self.values - other.values, paired=True)
@@ -183,6 +192,16 @@ class RowScores:
         place_in_group = np.arange(size[drawn].sum()) - np.repeat(size[drawn].cumsum() - size[drawn], size[drawn])
         members = rows[np.repeat(first[drawn], size[drawn]) + place_in_group]
         return scores[members[: n_sets * n_test]].reshape(n_sets, n_test).mean(axis=1)
+
+
+def checked_scores(scores: Any) -> RowScores | RepeatScores:
+    """Bare numbers are refused: they do not say how much of the data they share, and their interval depends on it."""
+    if not isinstance(scores, RowScores | RepeatScores):
+        raise InputError(
+            f"An interval cannot be computed from a {type(scores).__name__} alone. Give results.right(name), "
+            "results.training_accuracy(name), results.each(...) or RepeatScores(values, share_of_rows)."
+        )
+    return scores
 
 
 def _weighted_mean(values: np.ndarray, weights: Any, axis: int) -> np.ndarray:

@@ -41,21 +41,25 @@ def precision_recall(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> pd
     return 100 * pd.Series([*curve, average_precision_score(hits, p.ravel())], [*range(0, 101, 2), "area"])
 
 
-def roc_area_by_row(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> np.ndarray:
-    """The micro-averaged ROC area in per cent, as a mean over rows, so that it can be given an interval.
+def roc_area_of_hits(hits: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The ROC area of a table of scores in per cent, as a mean over rows, so that it can be given an interval.
 
-    Each row gets the area plus its own influence on it (DeLong, DeLong & Clarke-Pearson, 1988).
+    `hits` marks the scores that should be high. Each row gets the area plus its own influence on it (DeLong, DeLong &
+    Clarke-Pearson, 1988).
     """
-    hits = _one_hot(truth, classes)
-    positives, negatives = p[hits], p[~hits].reshape(len(p), -1)
 
     def share_below(values: np.ndarray, among: np.ndarray) -> np.ndarray:
-        among = np.sort(among, axis=None)
+        among = np.sort(among)
         return (np.searchsorted(among, values, "left") + np.searchsorted(among, values, "right")) / (2 * len(among))
 
-    as_positive = share_below(positives, negatives)
-    as_negative = 1 - share_below(negatives, positives).mean(axis=1)
-    return 100 * (as_positive + as_negative - as_positive.mean())
+    well_ordered = np.where(hits, share_below(scores, scores[~hits]), 1 - share_below(scores, scores[hits]))
+    area, n_alike = well_ordered[hits].mean(), np.where(hits, hits.sum(), (~hits).sum())
+    return 100 * (area + len(hits) * ((well_ordered - area) / n_alike).sum(axis=1))
+
+
+def roc_area_by_row(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> np.ndarray:
+    """The micro-averaged ROC area, as `roc_area_of_hits` gives it."""
+    return roc_area_of_hits(_one_hot(truth, classes), p)
 
 
 def precision_recall_area_by_row(truth: np.ndarray, p: np.ndarray, classes: list[str]) -> np.ndarray:

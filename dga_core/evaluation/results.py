@@ -1,21 +1,21 @@
 """Several methods on the same splits. Scores are in per cent, and differences in percentage points."""
 
+import pickle
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, field
-from pickle import PicklingError
 from typing import Any
 
 import joblib
 import numpy as np
 import pandas as pd
 
-from dga_core._utils.parallel import parallel_map
+from dga_core._utils.parallel import edited_modules, parallel_map
 from dga_core.evaluation import fitting, metrics
-from dga_core.evaluation.intervals import Estimate, RowScores, mean_over_repeats
+from dga_core.evaluation.intervals import Estimate, RepeatScores, RowScores, checked_scores
 from dga_core.evaluation.splits import Split
 from dga_core.rules import RULES
-from dga_core.vocabulary import in_order, rules_can_name
+from dga_core.vocabulary import GASES, in_order, rules_can_name
 
 ProbabilityMetric = Callable[[np.ndarray, np.ndarray, list[str]], Any]
 
@@ -51,21 +51,12 @@ def _classes(splits: list[Split]) -> list[str]:
 class Results:
     """What several methods answered on the same splits.
 
-    Attributes
-    ----------
-    splits : list of Split
-    predicted : dict
-        For each method, its labels for the test rows of each split.
-    models : dict
-        For each method, its fitted model on each split.
-    rows : DataFrame
-        Every row that some split tests, in the order of the columns of a `RowScores`.
-    classes : list of str
+    `rows` holds every row that some split tests, in the order of the columns of a `RowScores`.
     """
 
     splits: list[Split]
-    predicted: dict[Any, list[np.ndarray]] = field(default_factory=dict)
-    models: dict[Any, list[Any]] = field(default_factory=dict)
+    predicted: dict[Any, list[np.ndarray]] = field(default_factory=dict)  # By method, the labels for each split.
+    models: dict[Any, list[Any]] = field(default_factory=dict)  # By method, the fitted model of each split.
 
     def __post_init__(self) -> None:
         self.truth = [split.test["fault"].to_numpy(dtype=object) for split in self.splits]
@@ -103,20 +94,7 @@ class Results:
         return RowScores(values, pd.factorize(self.rows["group"])[0], weights, self.training_share)
 
     def right(self, name: Any, fault: str | None = None) -> RowScores:
-        """100 for each right answer and 0 for each wrong one. Their mean is the accuracy, or a `fault`'s recall.
-
-        Parameters
-        ----------
-        name : str
-            The method.
-        fault : str, optional
-            Score only the rows of this class.
-
-        Returns
-        -------
-        RowScores
-            `claims.score` takes these, and two of them can be subtracted.
-        """
+        """100 for each right answer and 0 for each wrong one. Their mean is the accuracy, or a `fault`'s recall."""
         points = np.nan if name in RULES and not rules_can_name(self.classes) else 100.0
         scores = self.by_row([points * (truth == said) for truth, said in zip(self.truth, self.predicted[name])])
         return scores if fault is None else scores.only(self.rows["fault"] == fault)
@@ -126,20 +104,7 @@ class Results:
         return self.by_row([metric(truth, p, self.classes) for truth, p in zip(self.truth, self.probabilities(name))])
 
     def difference(self, first: Any, second: Any, fault: str | None = None) -> Estimate:
-        """The first method's accuracy minus the second's on the same rows, or the same for a `fault`'s recall.
-
-        Parameters
-        ----------
-        first, second : str
-            The methods.
-        fault : str, optional
-            Score only the rows of this class.
-
-        Returns
-        -------
-        Estimate
-            In points, with the `mean`, `low` and `high` of its 95 % interval.
-        """
+        """The first method's accuracy minus the second's, in points, or the same for a `fault`'s recall."""
         return (self.right(first, fault) - self.right(second, fault)).estimate()
 
     # One number for each split: a table has a row for each split, and a column for each method.
@@ -151,27 +116,29 @@ class Results:
 
     def recall(self, fault: str | None) -> pd.DataFrame:
         """The same table for the rows of one class, or for all rows if `fault` is None."""
-        table = pd.DataFrame({name: self.right(name, fault).by_repeat() for name in self.predicted})
-        return _measured_on(table, 1 - self.training_share)
+        return pd.DataFrame({name: self.right(name, fault).by_repeat() for name in self.predicted})
 
     def score(self, metric: Callable[[np.ndarray, np.ndarray], float]) -> pd.DataFrame:
         """`metric(truth, predicted)`; blank for a rule that cannot name the classes."""
         table = pd.DataFrame({name: map(metric, self.truth, found) for name, found in self.predicted.items()})
         if not rules_can_name(self.classes):
             table[[name for name in table if name in RULES]] = np.nan
-        return _measured_on(table, 1 - self.training_share)
+        return table
 
     def score_probabilities(self, name: Any, metric: ProbabilityMetric) -> Any:
         """`metric(truth, p, classes)` for one method."""
-        scores = [metric(truth, p, self.classes) for truth, p in zip(self.truth, self.probabilities(name))]
-        return _measured_on(_by_split(scores), 1 - self.training_share)
+        return _by_split([metric(truth, p, self.classes) for truth, p in zip(self.truth, self.probabilities(name))])
+
+    # Numbers that the training rows give.
 
     def each(self, name: Any, measure: Callable[[Any, Split], Any]) -> Any:
-        """`measure(model, split)` of one method's fitted models: a Series, or a table if it gives several values."""
-        found = [measure(model, split) for model, split in zip(self.models[name], self.splits)]
-        return _measured_on(_by_split(found), self.training_share)
+        """`measure(model, split)` of the training rows, as `RepeatScores`, or a dict of them for several values."""
+        found = _by_split([measure(model, split) for model, split in zip(self.models[name], self.splits)])
+        if isinstance(found, pd.DataFrame):
+            return {key: RepeatScores(values, self.training_share) for key, values in found.items()}
+        return RepeatScores(found, self.training_share)
 
-    def training_accuracy(self, name: Any) -> pd.Series:
+    def training_accuracy(self, name: Any) -> RepeatScores:
         def accuracy(model: Any, split: Split) -> float:
             return percent(fitting.answers(model, split.train, self.classes) == split.train["fault"])
 
@@ -180,19 +147,9 @@ class Results:
     # Summaries: a mean and a 95 % interval in each row.
 
     def summary(self, scores: Any = None, limits: tuple[float, float] = (0, 100)) -> pd.DataFrame:
-        """Each method's accuracy, or other `scores`, with its 95 % interval.
+        """Each method's accuracy, or other `scores`, with the columns `mean`, `low` and `high`.
 
-        Parameters
-        ----------
-        scores : dict, optional
-            `RowScores`, Series with a number for each split, or tables of such Series, by name.
-        limits : (low, high), default (0, 100)
-            The intervals are cut off at these values.
-
-        Returns
-        -------
-        DataFrame
-            A row for each name, with the columns `mean`, `low` and `high`.
+        `scores` is a dict of `RowScores`, of `RepeatScores` or of such dicts. The intervals are cut off at `limits`.
         """
         if scores is None:
             scores = {name: self.right(name) for name in self.predicted}
@@ -219,47 +176,33 @@ class Results:
                 confidence[name, number] = self.by_row(top).where(bins == number).estimate().mean
         return self.summary(accuracy).assign(x=pd.Series(confidence))
 
-    def confusion(self, name: Any) -> pd.DataFrame:
-        """What each true class (a row) was called, in per cent, over all splits."""
-        table = pd.crosstab(np.concatenate(self.truth), np.concatenate(self.predicted[name]), normalize="index")
+    def confusion_counts(self, name: Any) -> pd.DataFrame:
+        """How often each true class (a row) was called each class, over all splits."""
+        table = pd.crosstab(np.concatenate(self.truth), np.concatenate(self.predicted[name]))
         table = table.reindex(index=self.classes, columns=in_order([*self.classes, *table.columns]), fill_value=0)
-        return 100 * table.rename_axis(index="recorded", columns="predicted")
+        return table.rename_axis(index="recorded", columns="predicted")
 
-
-def _measured_on(scores: Any, share_of_rows: float) -> Any:
-    """Note on a table how much of the data set each of its numbers comes from, which its intervals depend on."""
-    scores.attrs["share_of_rows"] = share_of_rows
-    return scores
+    def confusion(self, name: Any) -> pd.DataFrame:
+        """The same in per cent of each true class."""
+        counts = self.confusion_counts(name)
+        return 100 * counts.div(counts.sum(axis=1).clip(lower=1), axis=0)
 
 
 def _estimates(scores: Any) -> dict[Any, Estimate]:
     estimates = {}
     for name, values in scores.items():
-        if isinstance(values, RowScores):
-            estimates[name] = values.estimate()
-        elif isinstance(values, pd.Series):
-            estimates[name] = mean_over_repeats(values, values.attrs.get("share_of_rows", 0))
-        else:
+        if isinstance(values, Mapping):
             estimates |= {(name, inner): estimate for inner, estimate in _estimates(values).items()}
+        else:
+            estimates[name] = checked_scores(values).estimate()
     return estimates
 
 
 def evaluate(methods: Mapping[Any, Any], splits: list[Split]) -> Results:
     """Fit a copy of each method on the training rows of each split, and predict the test rows.
 
-    Parameters
-    ----------
-    methods : dict
-        Unfitted scikit-learn classifiers, by the names that tables and figures should show.
-    splits : list of Split
-        From `draws` or `repeated_splits`.
+    `methods` holds unfitted scikit-learn classifiers, by the names that tables and figures should show.
 
-    Returns
-    -------
-    Results
-
-    Examples
-    --------
     >>> from dga_core.notebook import draws, get_method, load_dataset
     >>> results = evaluate({"rogers": get_method("rogers")}, draws(load_dataset("synthetic"), 100, 2))
     >>> results.accuracy.shape
@@ -273,26 +216,40 @@ def _fit_and_answer(method: Any, train: pd.DataFrame, seed: int, test: pd.DataFr
     return model, fitting.answers(model, test, classes)
 
 
-def _identity(method: Any) -> Any:
+def _method_key(method: Any) -> Any:
+    """Equal for methods that are equal in every way, since sweeps cross at the default.
+
+    Code that a notebook defines can be changed under the same name, so a method that holds any is equal to no other.
+    """
     try:
-        return joblib.hash(method)
-    except PicklingError:  # Such as a method that holds a lambda.
-        return id(method)
+        return object() if b"__main__" in pickle.dumps(method) else joblib.hash(method)
+    except (pickle.PicklingError, AttributeError):  # Such as a method that holds a lambda.
+        return object()
 
 
-def evaluate_several(experiments: list[tuple[Mapping[Any, Any], list[Split]]]) -> list[Results]:
-    """As `evaluate`, with all the fits in one pool."""
-    all_results = [Results(splits) for _, splits in experiments]
-    # Sweeps cross at the default, so methods that are equal in every way share their fits.
-    identities = [{name: _identity(method) for name, method in methods.items()} for methods, _ in experiments]
-    tasks: dict[tuple[int, Any, int], tuple[Any, ...]] = {}
-    for number, (methods, splits) in enumerate(experiments):
-        for repeat, split in enumerate(splits):
-            rows = (split.train, split.seed, fitting.gases_of(split.test), all_results[number].classes)
-            tasks |= {(number, identities[number][name], repeat): (method, *rows) for name, method in methods.items()}
-    done = dict(zip(tasks, parallel_map(_fit_and_answer, list(tasks.values()), "fitting")))
-    for number, results in enumerate(all_results):
-        for name, identity in identities[number].items():
-            fits = [done[number, identity, repeat] for repeat in range(len(results.splits))]
-            results.models[name], results.predicted[name] = map(list, zip(*fits))
-    return all_results
+def _split_key(split: Split) -> tuple[Any, ...]:
+    parts = (rows[[*GASES, "fault", "group"]] for rows in (split.train, split.test))
+    return split.seed, *(joblib.hash(pd.util.hash_pandas_object(rows).to_numpy()) for rows in parts)
+
+
+def evaluate_several(
+    experiments: list[tuple[Mapping[Any, Any], list[Split]]], fits: dict[Any, Any] | None = None
+) -> list[Results]:
+    """As `evaluate`, with all the fits in one pool. `fits` remembers them, so that none is made twice."""
+    fits = {} if fits is None else fits
+    tasks: dict[Any, tuple[Any, ...]] = {}
+    planned, edits = [], tuple(edited_modules())  # A fit is not used again once the code has changed.
+    for methods, splits in experiments:
+        results, method_keys = Results(splits), {name: _method_key(method) for name, method in methods.items()}
+        split_keys = [(_split_key(split), tuple(results.classes), edits) for split in splits]
+        planned.append((results, method_keys, split_keys))
+        for split, split_key in zip(splits, split_keys):
+            rows = (split.train, split.seed, fitting.gases_of(split.test), results.classes)
+            for name, method in methods.items():
+                if (method_keys[name], split_key) not in fits:
+                    tasks[method_keys[name], split_key] = (method, *rows)
+    fits.update(zip(tasks, parallel_map(_fit_and_answer, list(tasks.values()), "fitting")))
+    for results, method_keys, split_keys in planned:
+        for name, key in method_keys.items():
+            results.models[name], results.predicted[name] = map(list, zip(*(fits[key, one] for one in split_keys)))
+    return [results for results, _, _ in planned]

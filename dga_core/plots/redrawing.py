@@ -1,29 +1,27 @@
 """Drawing a saved figure again from its numbers, with another look."""
 
-import json
 from importlib import import_module
 from pathlib import Path
 
-import pandas as pd
-from matplotlib.font_manager import get_font_names
-
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import FIGURES
-from dga_core.plots.style import Look, Plot, styled
+from dga_core.plots.style import Look, Plot, check_font, styled
+from dga_core.saved import SavedResults, named_by
 
 
-def _saved_figures(folder: Path) -> dict[str, tuple[Path, dict]]:
-    return {
-        f"{index.parent.name}/{name}": (index.with_name(f"{name}.csv"), entry)
-        for index in sorted(folder.glob("*/index.json"))
-        for name, entry in json.loads(index.read_text("utf-8")).items()
-        if "plot" in entry
+def _find(name: str, folder: Path) -> tuple[SavedResults, str]:
+    notebook, _, word = name.rpartition("/")
+    every = SavedResults.all_in(folder)
+    chosen = [saved for title, saved in every.items() if notebook.replace("-", "_") in title]
+    figures = {
+        saved: [figure for figure, entry in saved.index.items() if "plot" in entry]
+        for saved in [saved for saved in chosen if saved.folder.name.startswith(notebook)] or chosen or every.values()
     }
-
-
-def _read(path: Path, n_keys: int = 0) -> pd.DataFrame:
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""])
-    return table.set_index(list(table.columns[:n_keys])) if n_keys else table
+    found = [(saved, figure) for saved in chosen for figure in named_by(Path(word).stem, figures.get(saved, ()))]
+    if len(found) != 1:
+        choices = ", ".join(f"{saved.folder.name}/{figure}" for saved in figures for figure in figures[saved])
+        raise InputError(f"{name!r} must name one figure in {folder}: {choices or 'there is none'}.")
+    return found[0]
 
 
 def redraw(
@@ -35,48 +33,25 @@ def redraw(
 ) -> Plot:
     """Draw a saved figure again from its saved numbers. Nothing is fitted, and no data is needed.
 
-    Parameters
-    ----------
-    name : str
-        The notebook, or the start of its name, and the figure: "03/leads".
-    run : path, optional
-        The folder of a run. By default the figure comes from the project's stored results. A figure with a point for
-        each sample needs a run, because the stored results hold no samples.
-    width : float, optional
-        In inches. By default the figure keeps its own.
-    font : str
-        The name of an installed font.
-    font_size : float
-        In points.
-
-    Returns
-    -------
-    Plot
-        `plot.image("pdf")` gives the bytes of a file, and `plot.figure` is a matplotlib figure for further changes.
+    `name` is the start of the notebook's name and of the figure's, as in "03/leads". `run` is a run's folder; by
+    default the figure comes from the stored results. `width` is in inches and `font_size` in points. In the result,
+    `plot.image("pdf")` gives the bytes of a file, and `plot.figure` is a matplotlib figure for further changes.
     """
-    folder = FIGURES if run is None else Path(run) / "figures"
-    saved, (notebook, _, figure) = _saved_figures(folder), name.partition("/")
-    found = [key for key in saved if key.startswith(notebook) and key.endswith(f"/{Path(figure).stem}")]
-    if len(found) != 1:
-        choices = [key for key in saved if key.startswith(notebook)] or saved
-        raise InputError(f"{name!r} must name one figure in {folder}: {', '.join(choices) or 'there is none'}.")
-    if font not in get_font_names():
-        raise InputError(f"The font {font!r} is not installed. These are: {', '.join(sorted(get_font_names()))}.")
-
-    path, entry = saved[found[0]]
-    numbers, options = _read(path, entry["keys"]), dict(entry["plot"]["options"])
-    stamp = numbers.pop("run").iloc[0] if "run" in numbers else None
+    saved, figure = _find(name, FIGURES if run is None else Path(run) / "figures")
+    check_font(font)
+    entry, full_name = saved.index[figure], f"{saved.folder.name}/{figure}"
+    numbers, options, stamp = saved.table(figure), dict(entry["plot"]["options"]), saved.stamp_of(figure)
     if entry["plot"].get("points"):
-        if not path.with_suffix(".points.csv").exists():
+        options["points"] = saved.points(figure)
+        if options["points"] is None:
             raise InputError(
-                f"{found[0]} has a point for each sample, and samples are not stored. "
-                f"Run `dga reproduce {notebook} --out my-run`, and draw it from that run."
+                f"{full_name} has a point for each sample, and samples are not stored. "
+                f"Run `dga reproduce {full_name} --out my-run`, and draw it from that run."
             )
-        options["points"] = _read(path.with_suffix(".points.csv")).drop(columns="run", errors="ignore")
     module, _, function = entry["plot"]["function"].partition(".")
     draw = getattr(import_module(f"dga_core.plots.{module}"), function, None)
     if not getattr(draw, "is_drawing", False):
-        raise InputError(f"{found[0]} was drawn by {entry['plot']['function']}, which this version does not have.")
+        raise InputError(f"{full_name} was drawn by {entry['plot']['function']}, which this version does not have.")
     with styled(Look(width, font, font_size)):
         plot: Plot = draw(numbers, **options)  # type: ignore[misc]
         if stamp:

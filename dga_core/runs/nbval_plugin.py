@@ -1,11 +1,12 @@
 """A pytest plugin that runs nbval on notebooks, and closes the gaps that nbval leaves.
 
 nbval compares text exactly, does not compare pictures, and passes a cell that has never been run. Here an output that
-carries its numbers is compared through them, and every cell must have been run. `dga verify` loads this plugin.
+carries its numbers is compared through them, and every cell must have been run. `dga verify` loads this plugin, and
+so does a plain `pytest --nbval` in a clone.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -13,8 +14,8 @@ from typing import Any
 import pytest
 from nbval.plugin import IPyNbCell, IPyNbFile, NbCellError
 
-from dga_core.runs.outputs import METADATA_KEY, checksum
 from dga_core.runs.tolerances import Comparison, compare_tables
+from dga_core.study.outputs import METADATA_KEY, checksum
 
 _FOUND = pytest.StashKey[Comparison]()
 
@@ -29,7 +30,7 @@ def _compare_output(fresh: Any, stored: Any) -> Comparison:
         return Comparison(["the stored table or picture was edited"])
     if changed := [key for key in ("caption", "digits", "drawing") if new.get(key) != old.get(key)]:
         return Comparison([f"the output's {changed[0]} changed"])
-    found = compare_tables(new["numbers"], old["numbers"], new["keys"], new["tolerance"])
+    found = compare_tables(new["numbers"], old["numbers"], new["limits"])
     if new["numbers"] != old["numbers"]:
         fresh["data"] = stored["data"]  # The numbers have been judged, so nbval need not see a changed last digit.
     return found
@@ -46,7 +47,7 @@ class _Cell(IPyNbCell):
             errors = [output for output in self.test_outputs or () if output["output_type"] == "error"]
             causes = [f"{output['ename']}: {output['evalue']}" for output in errors]
             self.found.differences += causes or [f"{error}\n{error.inner_traceback}".strip()]
-        self.config.stash[_FOUND].include(self.found, f"code cell {self.cell_num + 1}")
+        self.config.stash.setdefault(_FOUND, Comparison()).include(self.found, f"code cell {self.cell_num + 1}")
         if self.found.differences:
             self.raise_cell_error("; ".join(self.found.differences))
 
@@ -74,14 +75,13 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     parser.addoption("--findings", type=Path, help="Where to write the differences and the drifts, as JSON.")
 
 
-def pytest_configure(config: pytest.Config) -> None:
-    config.stash[_FOUND] = Comparison()
-
-
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> _Notebook | None:
-    return _Notebook.from_parent(parent, path=file_path) if file_path.suffix == ".ipynb" else None
+@pytest.hookimpl(wrapper=True)
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> Generator[None, list[Any], list[Any]]:
+    """Put our comparison in the place of nbval's own, for each notebook that it collects."""
+    found = yield
+    return [_Notebook.from_parent(parent, path=file_path) if isinstance(one, IPyNbFile) else one for one in found]
 
 
 def pytest_sessionfinish(session: pytest.Session) -> None:
     if path := session.config.getoption("findings"):
-        path.write_text(json.dumps(asdict(session.config.stash[_FOUND])), encoding="utf-8")
+        path.write_text(json.dumps(asdict(session.config.stash.get(_FOUND, Comparison()))), encoding="utf-8")

@@ -1,26 +1,26 @@
-"""A run's index and its notebooks, as pages that need no network."""
+"""A run's index, its notebooks and the parts of the manual that they link to, as pages that need no network."""
 
 import base64
 import html
-import json
 import re
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
 import nbformat
-import pandas as pd
 from nbconvert import HTMLExporter
 from pygments.formatters import HtmlFormatter
 
+from dga_core._utils.files import NOTEBOOKS
 from dga_core._utils.pages import render
-from dga_core.plots.equations import equation_svg
-from dga_core.runs.outputs import CLAIM_COLUMNS, table_html
+from dga_core.evaluation.claims import MEANINGS, verdict_in_words
+from dga_core.runs import summary
 from dga_core.runs.record import Record
-from dga_core.runs.stored import read_index
+from dga_core.saved import SavedResults
+from dga_core.study.outputs import table_html
 
+_MANUAL = NOTEBOOKS.with_name("docs")
 # Code spans come first, so that a dollar sign inside one is left alone.
 _MATH = re.compile(r"```.*?```|`[^`]*`|\$\$(?P<block>.+?)\$\$|\$(?P<inline>[^$\n]+)\$", re.DOTALL)
 _RELATIVE_LINK = re.compile(r'<a href="(?!\w+:|#)([^"]*)">(.*?)</a>', re.DOTALL)
@@ -34,6 +34,8 @@ _FOLDING_TEMPLATE = """{% extends "index.html.j2" %}
 
 @cache
 def _equation(tex: str, block: bool) -> str:
+    from dga_core.plots.equations import equation_svg  # Loading matplotlib would delay a run that has no equation.
+
     tex = " ".join(tex.split())
     # Written as character references, so that Markdown finds nothing to interpret in the TeX.
     source = re.sub(r"[^A-Za-z0-9 ]", lambda symbol: f"&#{ord(symbol[0])};", tex)
@@ -54,21 +56,16 @@ def _exporter() -> HTMLExporter:
     return HTMLExporter(template_name="basic", raw_template=_FOLDING_TEMPLATE)
 
 
-def document_page(notebook: Any, navigation: dict[str, str], relink: Callable[[str], str | None]) -> str:
-    """A notebook as a page.
-
-    Parameters
-    ----------
-    notebook : NotebookNode
-    navigation : dict
-        The address of each link at the top of the page, by its words.
-    relink : callable
-        Takes the address of a relative link, and gives its new address, or None to leave only its words.
-    """
+def _document_page(notebook: Any, folder: Path, navigation: dict[str, str], in_run: bool) -> str:
+    """A notebook as a page. Its links start from `folder`. With `in_run`, the run has a copy of the manual."""
 
     def link(match: re.Match[str]) -> str:
-        address = relink(html.unescape(match[1]))
-        return match[2] if address is None else f'<a href="{html.escape(address)}">{match[2]}</a>'
+        name, mark, anchor = unquote(html.unescape(match[1])).partition("#")
+        target = (folder / name).resolve()
+        if not target.exists():
+            return match[2]
+        address = f"manual-{target.stem}.html" if in_run and target.parent == _MANUAL else target.as_uri()
+        return f'<a href="{html.escape(address + mark + anchor)}">{match[2]}</a>'
 
     texts = [cell for cell in notebook.cells if cell.cell_type == "markdown"]
     title = texts[0].source.partition("\n")[0].lstrip("# ") if texts else "dga-core"
@@ -86,35 +83,47 @@ def _anchor(heading: str) -> str:
 
 
 def notebook_page(executed: Path) -> str:
-    """An executed notebook as a page of its run. The manual is not in a run's folder, so links to it are dropped."""
     navigation = {"This run": "index.html", "The notebook's file": executed.name}
-    return document_page(nbformat.read(executed, 4), navigation, lambda address: None)
+    return _document_page(nbformat.read(executed, 4), NOTEBOOKS, navigation, in_run=True)
 
 
-def _saved_table(path: Path, entry: dict[str, Any]) -> str:
-    table = pd.read_csv(path, keep_default_na=False, na_values=[""], dtype_backend="numpy_nullable")
-    if keys := list(table.columns[: entry["keys"]]):
-        table = table.set_index(keys).rename_axis([None if re.fullmatch(r"row\d*", key) else key for key in keys])
-    return table_html(table.drop(columns="run", errors="ignore"), entry["digits"])
+def _manual_page(name: str) -> str:
+    text = nbformat.v4.new_markdown_cell((_MANUAL / f"{name}.md").read_text("utf-8"))
+    return _document_page(nbformat.v4.new_notebook(cells=[text]), _MANUAL, {"This run": "index.html"}, in_run=False)
 
 
-def _results(folder: Path) -> list[dict[str, Any]]:
-    """One notebook's claims, and then its tables and figures in the order that it showed them."""
+def _figures_and_tables(saved: SavedResults) -> list[dict[str, Any]]:
     results = []
-    for name, entry in sorted(read_index(folder).items(), key=lambda item: item[0] != "claims"):
+    for name, entry in saved.index.items():
         result = {"name": name, "caption": entry["caption"], "alt": entry.get("alt"), "table": None}
-        if name == "claims":
-            claims = pd.DataFrame(json.loads((folder / "claims.json").read_bytes()))
-            claims.loc[claims["primary"], "claim"] += " (the primary claim)"
-            result["table"] = table_html(claims[CLAIM_COLUMNS], 1)
-        elif "digits" in entry:
-            result["table"] = _saved_table(folder / f"{name}.csv", entry)
-        results.append(result | {"has_points": (folder / f"{name}.points.csv").exists()})
+        if "digits" in entry:
+            exact = entry.get("limits", {}).get("exact", ())
+            result["table"] = table_html(saved.table(name, dtype_backend="numpy_nullable"), entry["digits"], exact)
+        if name != "claims":
+            results.append(result | {"has_points": (saved.folder / f"{name}.points.csv").exists()})
     return results
 
 
-def run_page(folder: Path, record: Record) -> str:
-    """The index of a run's folder."""
-    results = {name: _results(folder / "figures" / name) for name in record["parameters"]}
-    navigation = {name: f"#{name}" for name in results} | {"run.json": "run.json"}
-    return render("run.html", title="dga-core run", navigation=navigation, results=results, **record)
+def run_pages(folder: Path, record: Record) -> dict[str, str]:
+    """The index of a run's folder, and each page of the manual that the run links to, by the name of its file."""
+    saved = {name: SavedResults(folder / "figures" / name) for name in record["parameters"]}
+    claims = {name: one.claims() for name, one in saved.items()}
+    given = {claim["verdict"] for some in claims.values() for claim in some}
+    index = render(
+        "run.html",
+        title="dga-core run",
+        navigation={name: f"#{name}" for name in saved} | {"run.json": "run.json"},
+        agreement=summary.agreement(record, list(saved)),
+        claims=claims,
+        main_claims={
+            name: some if record["only"].get(name) else summary.main_claims(some) for name, some in claims.items()
+        },
+        in_words=verdict_in_words,
+        meanings={verdict: meaning for verdict, meaning in MEANINGS.items() if verdict in given},
+        results={name: _figures_and_tables(one) for name, one in saved.items()},
+        **record,
+    )
+    texts = [index, *(path.read_text("utf-8") for name in saved if (path := folder / f"{name}.html").exists())]
+    linked = sorted({name for text in texts for name in re.findall(r'href="manual-([\w-]+)\.html', text)})
+    pages = {f"manual-{name}.html": _manual_page(name) for name in linked if (_MANUAL / f"{name}.md").exists()}
+    return {"index.html": index} | pages

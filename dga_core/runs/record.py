@@ -21,7 +21,7 @@ _PACKAGES = ("numpy", "scipy", "pandas", "scikit-learn", "torch", "matplotlib", 
 def read_record(folder: Path) -> Record:
     """The folder's record, or an empty one."""
     path = folder / "run.json"
-    empty: Record = {"parameters": {}, "reading": {}, "loaded": {}, "seconds": {}}
+    empty: Record = {key: {} for key in ("parameters", "reading", "loaded", "seconds", "only", "comparison")}
     return empty | (json.loads(path.read_bytes()) if path.exists() else {})
 
 

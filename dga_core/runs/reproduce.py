@@ -3,23 +3,33 @@
 import json
 import re
 from collections.abc import Callable, Sequence
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from dga_core._utils.errors import InputError
-from dga_core._utils.files import CHECKOUT, FIGURES, NOTEBOOKS, runs_folder
-from dga_core._utils.folder import RunFolder, files_in, locked
-from dga_core.runs import notebooks, pages
-from dga_core.runs.notebooks import Execution, NotebookFailed
-from dga_core.runs.record import Record, completed, read_record, with_notebook
-from dga_core.runs.request import Request, checked_request
-from dga_core.runs.stored import compare_results
-from dga_core.runs.tolerances import Comparison
+import nbformat
 
-Say = Callable[[str], Any]
-_SYNTHETIC = (
-    "SYNTHETIC DATA: this run shows that the code works. It says nothing about the papers and gives no verdicts."
-)
+from dga_core._utils.errors import InputError, install_command
+from dga_core._utils.files import CHECKOUT, FIGURES, NOTEBOOKS, runs_folder, write_whole
+from dga_core._utils.folder import RunFolder, files_in, locked
+from dga_core.runs import notebooks, pages, sections, summary
+from dga_core.runs.notebooks import Execution, NotebookFailed
+from dga_core.runs.record import Record, completed, data_hashes, read_record, with_notebook
+from dga_core.runs.request import Request, Say, checked_request
+from dga_core.runs.stored import compare_results
+from dga_core.saved import SavedResults
+from dga_core.study.run import LOADED
+
+
+def _refuse_to_lose_results(request: Request, folder: RunFolder) -> None:
+    """A run replaces all of a notebook's earlier results, so a run of one section must not meet those of others."""
+    for path in set(request.only) & set(request.paths):
+        made = sections.results_of(request.notebook(path).cells)
+        if others := [name for name in SavedResults(folder.path / "figures" / path.stem).index if name not in made]:
+            raise InputError(
+                f"{folder.path} holds other results of {path.stem}, such as {others[0]}, which this run would "
+                "remove. Name them too, or choose another --out."
+            )
 
 
 def _record_to_extend(request: Request, folder: RunFolder) -> Record | None:
@@ -27,6 +37,7 @@ def _record_to_extend(request: Request, folder: RunFolder) -> Record | None:
     names = [path.stem for path in request.paths]
     taken = ("{}.ipynb", "{}.html", "{}.failed.ipynb", "figures/{}/index.json")
     folder.check_free(["run.json", "index.html", *(pattern.format(name) for name in names for pattern in taken)])
+    _refuse_to_lose_results(request, folder)
     record = read_record(folder.path)
     if not record["parameters"] or (record["synthetic"], record["quick"]) == (request.synthetic, request.quick):
         return record
@@ -38,30 +49,33 @@ def _record_to_extend(request: Request, folder: RunFolder) -> Record | None:
 
 def _execution(request: Request, path: Path, work: Path) -> Execution:
     (work / path.stem).mkdir()
-    environment = request.environment(work / path.stem) | {"DGA_LOADED_LOG": str(work / f"{path.stem}.loaded")}
+    write_whole(work / path.name, nbformat.writes(request.notebook(path)))
+    environment = request.environment(work / path.stem)
     if request.quick and notebooks.side_by_side() > 1:
         environment["DGA_JOBS"] = "1"  # Starting workers would take longer than the fits.
-    return Execution(path, work / path.stem / path.name, request.parameters(path), environment)
+    return Execution(work / path.name, work / path.stem / path.name, request.parameters(path), environment)
 
 
-def _publish(request: Request, execution: Execution, folder: RunFolder, record: Record, say: Say) -> Record:
-    """Move a finished notebook's files into the run's folder, and enter it in the record."""
-    name, log = execution.source.stem, Path(execution.environment["DGA_LOADED_LOG"])
-    loaded = dict(map(json.loads, log.read_text("utf-8").splitlines())) if log.exists() else {}
-    parameters = notebooks.defaults(execution.source) | execution.parameters
+def _publish(request: Request, path: Path, execution: Execution, folder: RunFolder, say: Say) -> dict[str, Any]:
+    """Move a finished notebook's files into the run's folder, and return its entries for the record."""
+    name, files = path.stem, files_in(execution.executed.parent)
+    loaded = {dataset: data_hashes(dataset) for dataset in json.loads(files.pop(LOADED, b"[]"))}
+    parameters = notebooks.defaults(path) | execution.parameters
     if "dataset" in parameters and parameters["dataset"] != (main := next(iter(loaded), "no data set")):
         say(f"Warning: {name} was given the data set {parameters['dataset']}, but its Study loaded {main}.")
-    page = pages.notebook_page(execution.executed).encode()
-    folder.replace(name, files_in(execution.executed.parent) | {f"{name}.html": page})
+    folder.replace(name, files | {f"{name}.html": pages.notebook_page(execution.executed).encode()})
     folder.replace(f"{name}, failed", {})
-    seconds = round(execution.seconds or 0, 1)
-    record = with_notebook(record, name, parameters=parameters, reading=request.reading, loaded=loaded, seconds=seconds)
-    return completed(record, request.quick)
+    comparison = None
+    if request.kind == "default":
+        comparison = asdict(compare_results(folder.path / "figures" / name, FIGURES / name, path not in request.only))
+        comparison["drifts"] = sorted(comparison["drifts"])[-1:]
+    entries = {"parameters": parameters, "reading": request.file_options, "loaded": loaded, "comparison": comparison}
+    return entries | {"seconds": round(execution.seconds or 0, 1), "only": request.only.get(path)}
 
 
 def _write_record(folder: RunFolder, record: Record) -> None:
     folder.replace("record", {"run.json": (json.dumps(record, indent=1) + "\n").encode()})
-    folder.replace("page", {"index.html": pages.run_page(folder.path, record).encode()})
+    folder.replace("page", {name: page.encode() for name, page in pages.run_pages(folder.path, record).items()})
 
 
 def _lacks_torch(execution: Execution) -> bool:
@@ -70,7 +84,7 @@ def _lacks_torch(execution: Execution) -> bool:
 
 def _ending(execution: Execution) -> str:
     if _lacks_torch(execution):
-        return f'{execution.source.stem} needs PyTorch, and is left out. To install it: pip install ".[torch]"'
+        return f"{execution.source.stem} needs PyTorch, and is left out. To install it: {install_command('torch')}"
     return f"{execution.source.stem}: " + ("failed" if execution.failure else f"done in {execution.seconds:.0f} s")
 
 
@@ -83,18 +97,6 @@ def _failure(execution: Execution, folder: RunFolder) -> str:
     return f"{execution.failure}\nSee {folder.path / name}"
 
 
-def _conclusion(request: Request, folder: Path, paths: list[Path]) -> str:
-    """Whether the figures, tables and claims of these notebooks agree with the stored ones."""
-    if request.kind != "default":
-        return _SYNTHETIC if request.synthetic else "Only a run with default settings is compared with the stored one."
-    found = Comparison()
-    for name in (path.stem for path in paths):
-        found.include(compare_results(folder / "figures" / name, FIGURES / name), f"figures/{name}")
-    if found.differences:
-        return "\n  ".join(["This run DIFFERS from the stored results.", *found.differences])
-    return f"This run agrees with the stored results. {found.largest_drift()}"
-
-
 def carry_out(
     request: Request, out: Path, say: Say = print, then: Callable[[Path, list[Path]], Any] | None = None
 ) -> None:
@@ -105,27 +107,31 @@ def carry_out(
     if out in (CHECKOUT, NOTEBOOKS):
         raise InputError(f"A run in {out} would overwrite the project's own files. Choose another --out.")
     with locked(out, say) as folder:
-        record = _record_to_extend(request, folder)
+        earlier = _record_to_extend(request, folder)
+        record = earlier or read_record(out)
         if request.synthetic:
-            say(_SYNTHETIC)
+            say(summary.SYNTHETIC)
         say(f"Running {', '.join(path.stem for path in request.paths)}")
-        executions = [_execution(request, path, folder.work) for path in request.paths]
+        executions = {path: _execution(request, path, folder.work) for path in request.paths}
         try:
-            notebooks.execute_all(executions, lambda execution: say(_ending(execution)))
+            notebooks.execute_all(list(executions.values()), lambda execution: say(_ending(execution)))
         finally:  # An interrupted run keeps the notebooks that it finished.
-            finished = [execution for execution in executions if execution.seconds is not None]
-            if record is None and len(finished) < len(executions):
+            finished = [path for path, execution in executions.items() if execution.seconds is not None]
+            if earlier is None and len(finished) < len(executions):
                 finished = []
-            for execution in finished:
-                record = _publish(request, execution, folder, record or read_record(out), say)
+            for path in finished:
+                entries = _publish(request, path, executions[path], folder, say)
+                record = completed(with_notebook(record, path.stem, **entries), request.quick)
+            if finished:
                 _write_record(folder, record)
-        failures = [_failure(one, folder) for one in executions if one.failure and not _lacks_torch(one)]
-        if paths := [execution.source for execution in finished]:
-            say(f"Open {out / 'index.html'}")
+        failures = [_failure(one, folder) for one in executions.values() if one.failure and not _lacks_torch(one)]
+        if finished:
+            names = [path.stem for path in finished]
+            say(summary.results(out, record, names))
             if not failures:
-                say(_conclusion(request, out, paths))
+                say(summary.agreement(record, names))
             if then:
-                then(out, paths)
+                then(out, finished)
         if failures or not finished:
             raise NotebookFailed("\n".join(failures) or "No results were written.")
 
@@ -135,27 +141,11 @@ def reproduce(
     quick: bool = False,
     overrides: dict[str, Any] | None = None,
     out: Path | None = None,
-    reading: dict[str, Any] | None = None,
+    file_options: dict[str, Any] | None = None,
     say: Say = print,
 ) -> Path:
-    """Run notebooks, and return the run's folder. Nothing outside that folder changes.
-
-    Parameters
-    ----------
-    wanted : sequence of str
-        Notebooks by number or by part of the name. By default all are run.
-    quick : bool
-        Use few repeats and short training. The results are stamped, and get no verdicts.
-    overrides : dict, optional
-        New values for names in the notebooks' parameters cells, such as `dataset`.
-    out : Path, optional
-        The run's folder. By default it is under runs/, and named for the settings.
-    reading : dict, optional
-        Options of `load_dataset`, for a data set that is a file.
-    say : callable
-        Receives each message.
-    """
-    request = checked_request(wanted, quick, overrides or {}, reading or {}, say)
+    """Do what `dga reproduce` does, and return the run's folder. Nothing outside that folder changes."""
+    request = checked_request(wanted, quick, overrides or {}, file_options or {}, say)
     folder = Path(out or runs_folder() / request.folder_name()).resolve()
     carry_out(request, folder, say)
     return folder

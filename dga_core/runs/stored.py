@@ -1,65 +1,59 @@
 """The stored figures, tables and claims: comparing a run with them, and replacing them."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from dga_core._utils.files import write_whole
 from dga_core.runs.tolerances import Comparison, compare_tables
+from dga_core.saved import SavedResults
 
 _STORED_SUFFIXES = (".csv", ".png", ".json")  # SVG files and the points of single samples stay in the run's folder.
 
 
-def read_index(folder: Path) -> dict[str, dict[str, Any]]:
-    """What one notebook saved in a folder: the caption and the settings of each result, by its name."""
-    return json.loads((folder / "index.json").read_bytes()) if (folder / "index.json").exists() else {}
-
-
 def stored_files(folder: Path) -> dict[str, Path]:
     """The files of one notebook that belong in the repository. Other files in its folder are not the project's."""
-    paths = [folder / f"{name}{suffix}" for name in ("index", *read_index(folder)) for suffix in _STORED_SUFFIXES]
+    names = ("index", *SavedResults(folder).index)
+    paths = [folder / f"{name}{suffix}" for name in names for suffix in _STORED_SUFFIXES]
     return {path.name: path for path in paths if path.exists()}
 
 
-def _as_csv(path: Path) -> str:
-    if path.suffix == ".csv":
-        return path.read_text("utf-8")
-    return pd.DataFrame(json.loads(path.read_bytes())).to_csv(index=False)
-
-
-def _compare_indexes(fresh: Path, stored: Path) -> Comparison:
-    new, old = read_index(fresh), read_index(stored)
-    parts = [(name, part) for name in new if name in old for part in ("caption", "plot")]
-    return Comparison(
-        [f"the {part} of {name} changed" for name, part in parts if new[name].get(part) != old[name].get(part)]
+def _compare_result(name: str, fresh: SavedResults, stored: SavedResults, whole: bool) -> Comparison:
+    """A picture is compared by its numbers and by how it was drawn, since its bytes depend on the computer."""
+    new, old = fresh.index[name], stored.index[name]
+    found = Comparison(
+        [f"the {part} of {name} changed" for part in ("caption", "plot") if new.get(part) != old.get(part)]
     )
+    if name == "claims":
+        ours, theirs = fresh.claims(), stored.claims()
+        if not whole:
+            theirs = [claim for one in ours for claim in theirs if claim["claim"] == one["claim"]]
+        file, texts = "claims.json", [pd.DataFrame(claims).to_csv(index=False) for claims in (ours, theirs)]
+    else:
+        file = f"{name}.csv"
+        texts = [(saved.folder / file).read_text("utf-8") for saved in (fresh, stored)]
+    found.include(compare_tables(texts[0], texts[1], new["limits"]), file)
+    return found
 
 
-def _compare_file(fresh: Path, stored: Path, entry: dict[str, Any]) -> Comparison:
-    if fresh.name == "index.json":
-        return _compare_indexes(fresh.parent, stored.parent)
-    if fresh.suffix == ".png":  # Its bytes depend on the computer, and its numbers are in its CSV file.
-        return Comparison()
-    return compare_tables(_as_csv(fresh), _as_csv(stored), entry.get("keys", 0), entry.get("tolerance"))
-
-
-def compare_results(fresh: Path, stored: Path) -> Comparison:
-    """How the figures, tables and claims of one notebook in a run depart from the stored ones."""
+def compare_results(fresh: Path, stored: Path, whole: bool = True) -> Comparison:
+    """How one notebook's results depart from the stored ones. Unless the run was `whole`, it may lack some."""
     try:
-        new, old, index = stored_files(fresh), stored_files(stored), read_index(fresh)
+        ours, theirs = SavedResults(fresh), SavedResults(stored)
     except ValueError:
         return Comparison(["index.json cannot be read"])
+    new, old = stored_files(fresh), stored_files(stored)
     if new and not old:
         return Comparison(["nothing is stored"])
     found = Comparison([f"{name} is not stored" for name in new if name not in old])
-    found.differences += [f"{name} is stored, but the run did not make it" for name in old if name not in new]
-    for name in (name for name in new if name in old):
+    found.differences += [f"{name} is stored, but the run did not make it" for name in old if whole and name not in new]
+    for name in (name for name in ours.index if name in theirs.index):
         try:
-            found.include(_compare_file(new[name], old[name], index.get(new[name].stem, {})), name)
-        except ValueError:
-            found.differences.append(f"{name} cannot be read")
+            part = _compare_result(name, ours, theirs, whole)
+        except (ValueError, OSError):
+            part = Comparison([f"{name} cannot be read"])
+        found.differences += part.differences
+        found.drifts += part.drifts
     return found
 
 

@@ -1,4 +1,4 @@
-"""How far a number may move between computers, and the comparison of two tables under those limits.
+"""The comparison of two tables, under the limits that were stated when the fresh one was saved.
 
 Processors and library builds round differently, and training amplifies the difference. A measured value may
 therefore move by a small share of its own standard error. Everything else must stay as it is.
@@ -8,17 +8,15 @@ import csv
 import io
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-# A distance, a share of the value such as "5%", or "any"; or one of those for each named column.
-Tolerance = float | str | Mapping[str, float | str] | None
+from dga_core.study.tolerances import Limits
 
 SHARE_OF_STANDARD_ERROR = 1 / 3
 _ROUNDING = 1e-5  # Relative. Every computed value gets this much, which covers single-precision arithmetic.
 _STANDARD_ERRORS_IN_INTERVAL = 2 * 1.96
-_ESTIMATES = ("mean", "ours")
 _DECIMAL = re.compile(r"-?\d+(\.\d+(e[+-]?\d+)?|e[+-]?\d+)")
 
 
@@ -46,14 +44,7 @@ class Comparison:
         if not self.drifts:
             return "No value drifted."
         share, description = max(self.drifts)
-        return f"The largest of {len(self.drifts)} drifts used {share:.0%} of its tolerance. It is in {description}."
-
-
-def exact_columns(columns: Sequence[str], n_keys: int) -> set[str]:
-    """The keys and the paper's values. In a table with a `mean` or `ours`, every column before it is a key."""
-    first_estimate = next((i for i, name in enumerate(columns) if name in _ESTIMATES), 0)
-    reported = {name for name in columns if re.search(r"(^|, )(reported\b|paper$)", name)}
-    return {*columns[: max(n_keys, first_estimate)], *reported}
+        return f"The largest drift used {share:.0%} of its tolerance. It is in {description}."
 
 
 def _number(text: str) -> float:
@@ -63,16 +54,10 @@ def _number(text: str) -> float:
         return math.nan
 
 
-def _standard_error(row: Mapping[str, str], column: str) -> float:
-    """The sampling error of one cell, from the other cells of its row. It is NaN if they do not tell."""
-    # A context claim's ends are single repeats, which are far less steady than its mean.
-    if row.get("standard_error") and (column == "ours" or row.get("kind") != "context"):
-        return _number(row["standard_error"])
-    ends = {end: re.sub(r"\b(mean|ours|low|high)\b", end, column) for end in ("low", "high")}  # As in "SVM, low".
-    if ends["low"] == ends["high"] or ends["low"] not in row:
-        ends = {"low": "low", "high": "high"}
-    low, high = (_number(row.get(name, "")) for name in ends.values())
-    return (high - low) / _STANDARD_ERRORS_IN_INTERVAL
+def _standard_error(row: Mapping[str, str], columns: list[str]) -> float:
+    """From its own column, or from the two ends of a 95 % interval."""
+    values = [_number(row[name]) for name in columns]
+    return values[0] if len(values) == 1 else (values[1] - values[0]) / _STANDARD_ERRORS_IN_INTERVAL
 
 
 def _declared(tolerance: float | str, value: float) -> float:
@@ -81,50 +66,36 @@ def _declared(tolerance: float | str, value: float) -> float:
     return math.inf if tolerance == "any" else abs(value) * float(tolerance.removesuffix("%")) / 100
 
 
-def check_tolerance(tolerance: Tolerance, columns: Iterable[str]) -> None:
-    """Refuse a tolerance that is misspelt, since it would otherwise show only on another computer."""
-    by_column = tolerance if isinstance(tolerance, Mapping) else {}
-    if unknown := set(by_column) - set(columns):
-        raise ValueError(f"The tolerance names {sorted(unknown)}, but the columns are {list(columns)}.")
-    for limit in by_column.values() or [tolerance]:
-        if isinstance(limit, str) and not re.fullmatch(r"any|[\d.]+%", limit):
-            raise ValueError(f'A tolerance is a number, a share such as "5%", or "any", and not {limit!r}.')
-
-
-def _allowed(row: Mapping[str, str], column: str, tolerance: Tolerance) -> float:
-    """How far one cell may move. Counts and words may not, unless `tolerance` names their column."""
-    value, limits = _number(row[column]), [0.0]
-    if isinstance(tolerance, Mapping) and column in tolerance:
-        limits.append(_declared(tolerance[column], value))
+def _allowed(row: Mapping[str, str], position: int, column: str, limits: Limits) -> float:
+    """How far one cell may move. Counts and words may not, unless a tolerance was given for their column."""
+    if column in limits["exact"]:
+        return 0
+    value, given, distances = _number(row[column]), limits["given"], [0.0]
+    if isinstance(given, dict) and column in given:
+        distances.append(_declared(given[column], value))
     if _DECIMAL.fullmatch(row[column]):
-        limits += [_ROUNDING * max(abs(value), 1e-3), SHARE_OF_STANDARD_ERROR * _standard_error(row, column)]
-        if isinstance(tolerance, float | int | str):
-            limits.append(_declared(tolerance, value))
-    return max(limit for limit in limits if not math.isnan(limit))
+        distances.append(_ROUNDING * max(abs(value), 1e-3))
+        for part in limits["sampled"]:
+            if column in part["columns"] and (part["rows"] is None or position in part["rows"]):
+                distances.append(SHARE_OF_STANDARD_ERROR * _standard_error(row, part["error"]))
+        if isinstance(given, float | int | str):
+            distances.append(_declared(given, value))
+    return max(distance for distance in distances if not math.isnan(distance))
 
 
-def compare_tables(fresh: str, stored: str, n_keys: int = 0, tolerance: Tolerance = None) -> Comparison:
-    """Compare two tables, given as CSV text. The limits come from the fresh one, so a stored file cannot widen them.
-
-    >>> compare_tables("k,mean,low,high\\n3,70.2,66.0,74.0", "k,mean,low,high\\n3,70.0,66.0,74.0").differences
-    []
-    >>> compare_tables("k,mean,low,high\\n3,72.0,66.0,74.0", "k,mean,low,high\\n3,70.0,66.0,74.0").differences
-    ['mean of row 1 (3) is 72, stored 70 (tolerance 0.68)']
-    """
+def compare_tables(fresh: str, stored: str, limits: Limits) -> Comparison:
+    """Compare two tables, given as CSV text. The intervals are the fresh one's, so a stored file cannot widen them."""
     new, old = (list(csv.reader(io.StringIO(text))) for text in (fresh, stored))
     if new[:1] != old[:1] or list(map(len, new)) != list(map(len, old)):
         return Comparison(["its rows or columns changed"])
-    if {"low", "high"} <= {row[0] for row in new if row}:  # A summary that was turned on its side.
-        new, old = ([list(column) for column in zip(*table)] for table in (new, old))
-    columns, found = new[0], Comparison()
-    exact, beyond = exact_columns(columns, n_keys), []
+    columns, found, beyond = new[0], Comparison(), []
     for number, (new_row, old_row) in enumerate(zip(new[1:], old[1:]), 1):
         row = dict(zip(columns, new_row))
-        keys = ", ".join(cell for name, cell in row.items() if name in exact and cell)
+        keys = ", ".join(cell for name, cell in row.items() if name in ("claim", *limits["exact"]) and cell)
         for column, now, before in zip(columns, new_row, old_row):
             if now == before or math.isclose(_number(now), _number(before), rel_tol=1e-12, abs_tol=1e-12):
                 continue
-            allowed = 0 if column in exact else _allowed(row, column, tolerance)
+            allowed = _allowed(row, number - 1, column, limits)
             distance = abs(_number(now) - _number(before))
             place = f"{column} of row {number}" + f" ({keys})" * bool(keys)
             description = f"{place} is {_short(now)}, stored {_short(before)}"

@@ -14,7 +14,7 @@ from typing import Any
 
 import nbformat
 
-from dga_core._utils.errors import InputError
+from dga_core._utils.errors import InputError, install_command
 from dga_core._utils.files import FIGURES, runs_folder
 from dga_core._utils.folder import files_in, locked
 from dga_core.data.sources import fetch_all
@@ -29,10 +29,13 @@ def _run_nbval(path: Path, work: Path) -> Comparison:
     work.mkdir(parents=True)
     shutil.copy(path, work)
     (work / "pytest.ini").touch()  # Keeps out the settings of any project around the folder.
-    command = [sys.executable, "-m", "pytest", "-p", "dga_core.runs.nbval_plugin", "--nbval-current-env", path.name]
-    environment = os.environ | Request([path], False, {}, {}).environment(work)
+    command = [sys.executable, "-m", "pytest", "-p", "dga_core.runs.nbval_plugin", "--nbval", path.name]
+    environment = os.environ | Request([path]).environment(work)
     ended = subprocess.run(
-        [*command, "--findings=findings.json", "--color=no"], cwd=work, env=environment, capture_output=True
+        [*command, "--nbval-current-env", "--findings=findings.json", "--color=no"],
+        cwd=work,
+        env=environment,
+        capture_output=True,
     )
     findings = json.loads((work / "findings.json").read_bytes()) if (work / "findings.json").exists() else {}
     found = Comparison(findings.get("differences", []), [Drift(*drift) for drift in findings.get("drifts", [])])
@@ -80,7 +83,7 @@ _SPOT_CHECKS = {"benchmark": _check_benchmark, "readings": _check_readings}
 def verify(wanted: Sequence[str] = (), say: Callable[[str], Any] = print) -> Comparison:
     """Check the notebooks, the lessons, the benchmark and the readings, or only those that `wanted` names."""
     if find_spec("nbval") is None:
-        raise InputError('Verification needs nbval. To install it: pip install ".[lab,torch]"')
+        raise InputError(f"Verification needs nbval. To install it: {install_command('lab', 'torch')}")
     names = [word for word in wanted if word not in ("lessons", *_SPOT_CHECKS)]
     paths = find_notebooks(names, solved_lessons()) if names or not wanted else []
     paths += [path for path in solved_lessons() if "lessons" in wanted and path not in paths]

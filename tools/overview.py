@@ -1,23 +1,32 @@
 """What sums up the stored results: the headline figure, the README's table and figures/README.md."""
 
-import json
 import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from dga_core._utils.files import write_whole
-from dga_core._utils.pages import render
+from dga_core._utils.pages import number
+from dga_core.evaluation.claims import verdict_in_words
 from dga_core.methods import LEARNERS
 from dga_core.plots.headline import headline
+from dga_core.saved import SavedResults
+
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).with_name("templates")), undefined=StrictUndefined, trim_blocks=True
+)
+_TEMPLATES.filters["number"] = number
 
 
-def _study(index: Path) -> dict[str, Any]:
-    folder, entries = index.parent, json.loads(index.read_text("utf-8"))
-    claims = json.loads((folder / "claims.json").read_text("utf-8")) if entries.pop("claims", None) else []
-    outputs = [(name, entry["caption"], (folder / f"{name}.png").exists()) for name, entry in entries.items()]
-    return {"name": folder.name, "outputs": outputs, "claims": claims}
+def render(template: str, **values: Any) -> str:
+    return _TEMPLATES.get_template(template).render(in_words=verdict_in_words, **values)
+
+
+def _study(saved: SavedResults) -> dict[str, Any]:
+    outputs = [(name, entry["caption"], "plot" in entry) for name, entry in saved.index.items() if name != "claims"]
+    return {"name": saved.folder.name, "outputs": outputs, "claims": saved.claims()}
 
 
 def _paper(study: dict[str, Any], figures: Path) -> dict[str, Any]:
@@ -40,8 +49,8 @@ def _paper(study: dict[str, Any], figures: Path) -> dict[str, Any]:
 
 def write_overview(checkout: Path) -> None:
     figures = checkout / "figures"
-    studies = [_study(index) for index in sorted(figures.glob("*/index.json"))]
-    papers = [_paper(study, figures) for study in studies if study["claims"]]
+    studies = [_study(saved) for saved in SavedResults.all_in(figures).values()]
+    papers = [_paper(study, figures) for study in studies if any(claim["primary"] for claim in study["claims"])]
     write_whole(figures / "README.md", render("figures.md", studies=studies))
     if papers:
         words, numbers = (
