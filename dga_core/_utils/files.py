@@ -12,6 +12,7 @@ NOTEBOOKS = (CHECKOUT or _PACKAGE / "bundled") / "notebooks"
 FIGURES = NOTEBOOKS.with_name("figures")
 BENCHMARK = NOTEBOOKS.parent / "data" / "benchmark"
 READINGS = BENCHMARK.with_name("readings")
+STORED_LADDERS = BENCHMARK.with_name("ladders")
 
 
 def runs_folder() -> Path:
