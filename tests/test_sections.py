@@ -1,5 +1,6 @@
 """One figure alone, and prose that fits the run."""
 
+import ast
 import json
 import subprocess
 import sys
@@ -10,6 +11,7 @@ from small_notebooks import contents, use_checkout, write_notebook
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import NOTEBOOKS
+from dga_core.methods import LEARNERS
 from dga_core.runs import sections
 from dga_core.runs.notebooks import defaults, quick_settings
 from dga_core.runs.reproduce import reproduce
@@ -93,3 +95,13 @@ def test_text_on_the_stored_run_is_both_tagged_and_marked(path):
             assert tagged == cell.source.startswith("> **In the stored run"), cell.source
         else:
             assert tagged or "study.holds(" not in cell.source
+
+
+def test_the_papers_notebooks_import_only_the_core():
+    papers = [path for path in EVERY if path.stem in {learner.paper for learner in LEARNERS.values()}]
+    code = "\n".join(sections.code_of(nbformat.read(path, 4).cells) for path in papers)
+    imports = [ast.unparse(node) for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Import | ast.ImportFrom)]
+    script = "\n".join([*(line for line in imports if "dga_core" in line), "import sys; print(*sys.modules)"])
+    loaded = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    others = ("auditing", "benchmark", "cli", "course", "diagnosis", "models.ensemble", "reader", "runs")
+    assert len(papers) >= 5 and not {f"dga_core.{name}" for name in others} & set(loaded)

@@ -16,6 +16,9 @@ _SIMULATED_STUDIES = 4000
 # Most of what moves a difference between repeats is noise that averages out. Of 0, 1/4, 1/2 and 1, this is the
 # smallest share of it to count as lasting that kept the simulated coverage at 94 % or more.
 _PAIRED_TRAINING_WEIGHT = 0.25
+# When most of a data set is trained on, few rows test each repeat, and their noise passes for the training rows'
+# effect. Counting no larger share than this kept the simulated coverage at 95 % or more.
+_LARGEST_SHARE_COUNTED = 0.25
 
 
 @dataclass(frozen=True)
@@ -151,7 +154,8 @@ class RowScores:
 
         # With each row's own difficulty taken out, what is left of a repeat's mean is due to its training rows.
         training_effects = _weighted_mean(self.values - by_row, self.weights, axis=1)
-        overlap = (_PAIRED_TRAINING_WEIGHT if self.paired else 1) * self.training_share / (1 - self.training_share)
+        share = min(self.training_share, _LARGEST_SHARE_COUNTED)
+        overlap = (_PAIRED_TRAINING_WEIGHT if self.paired else 1) * share / (1 - share)
         from_repeats = np.nanvar(training_effects, ddof=1) * overlap + np.nanvar(means, ddof=1) / n_repeats
         # A row that is hard to predict also misleads as a training row, so the two effects tend to add up.
         used = ~np.isnan(means)
