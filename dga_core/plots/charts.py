@@ -24,8 +24,10 @@ from dga_core.plots.style import (
     colour,
     drawing,
     legend,
+    letter_height,
     literal,
     panels,
+    text_length,
 )  # fmt: skip
 
 Panels = Mapping[str, pd.DataFrame]  # By title or axis label.
@@ -41,7 +43,8 @@ def _by_panel(numbers: pd.DataFrame) -> dict[Any, pd.DataFrame]:
 
 
 def _axis_label(label: str, inches: float) -> str:
-    return "\n".join(textwrap.fill(line, int(15 * inches)) for line in literal(label).splitlines())
+    letters = max(12, int(inches / (0.6 * letter_height())))
+    return "\n".join(textwrap.fill(line, letters) for line in literal(label).splitlines())
 
 
 def _reported(table: pd.DataFrame) -> pd.Series:
@@ -51,17 +54,11 @@ def _reported(table: pd.DataFrame) -> pd.Series:
 def intervals(tables: Panels, reported: Mapping[str, float] | None = None, **options: Any) -> Plot:
     """A dot and its interval for each row, in a panel for each axis label.
 
-    Parameters
-    ----------
-    tables : dict of DataFrame
-        Summaries, such as `results.summary()`, by axis label. A label that ends in "points" gets a line at zero.
-    reported : dict, optional
-        The paper's value for some rows, which is marked in the first panel. A column `reported` does the same in any.
-    **options
-        `interval` names the interval in the legend, `highlight` names the user's own method, and `width` is in inches.
+    `tables` are summaries, such as `results.summary()`, by axis label. A label that ends in "points" gets a line at
+    zero. `reported` has the paper's value for some rows, which is marked in the first panel; a column `reported` does
+    the same in any. Of the options, `interval` names the interval in the legend, `highlight` names the user's own
+    method, and `width` is in inches.
 
-    Examples
-    --------
     >>> summary = pd.DataFrame({"mean": [80], "low": [77], "high": [83]}, ["knn"])
     >>> intervals({"accuracy, %": summary}, reported={"knn": 84.3}).numbers["reported"].tolist()
     [84.3]
@@ -77,10 +74,11 @@ def draw_intervals(
     numbers: pd.DataFrame, interval: str = MEAN_INTERVAL, highlight: str | None = None, width: float | None = None
 ) -> Figure:
     tables, names = _by_panel(numbers), list(numbers.index.unique(1))
-    longest = max(len(str(name)) for name in names)
+    longest = max(text_length(literal(name)) for name in names)
     width = width or (COLUMN if len(tables) == 1 and longest <= 24 else PAGE)
     alike = len({label.split()[0] for label in tables}) == 1  # The same quantity belongs on the same scale.
-    figure, axes = panels(len(tables), width, 0.75 + 0.22 * len(names), sharey=True, sharex=alike)
+    height = 0.75 + max(0.22, 1.5 * letter_height()) * len(names)
+    figure, axes = panels(len(tables), width, height, sharey=True, sharex=alike)
     for ax, (label, table) in zip(axes, tables.items()):
         for name, row in table.iterrows():
             tint = colour(name, 0, highlight)
@@ -98,19 +96,9 @@ def draw_intervals(
 
 
 def bars(table: pd.DataFrame, ylabel: str, xlabel: str = "", **options: Any) -> Plot:
-    """Grouped bars, with their intervals.
+    """Grouped bars with their intervals, for a summary that is indexed by (series, category).
 
-    Parameters
-    ----------
-    table : DataFrame
-        A summary that is indexed by (series, category).
-    ylabel, xlabel : str
-    **options
-        `highlight` names the user's own method, and `width` is in inches.
-
-    Returns
-    -------
-    Plot
+    Of the options, `highlight` names the user's own method, and `width` is in inches.
     """
     return draw_bars(table.rename_axis(["series", xlabel or "category"]), ylabel=ylabel, xlabel=xlabel, **options)
 
@@ -138,14 +126,9 @@ def draw_bars(
 def lines(tables: Panels, xlabel: str, **options: Any) -> Plot:
     """Curves with intervals, for summaries that are indexed by (series, x), in a panel for each axis label.
 
-    Parameters
-    ----------
-    tables : dict of DataFrame
-        A column `x` takes the place of the second index level, and a column `reported` marks the paper's points.
-    xlabel : str
-    **options
-        `log` makes the x axis logarithmic, `diagonal` adds the line of perfect calibration, and `reported` a level line
-        in the first panel. `title` is the legend's, `highlight` names the user's own method, and `width` is in inches.
+    A column `x` takes the place of the second index level, and a column `reported` marks the paper's points. Of the
+    options, `log` makes the x axis logarithmic, `diagonal` adds the line of perfect calibration, and `reported` a level
+    line in the first panel. `title` is the legend's, `highlight` names the user's own method, and `width` is in inches.
     """
     binned = any("x" in table for table in tables.values())
     numbers = _joined(tables, options.get("title") or "series", "bin" if binned else xlabel)
@@ -195,22 +178,9 @@ def draw_lines(
 
 
 def heatmaps(tables: Panels, unit: str, digits: int = 0, **options: Any) -> Plot:
-    """Annotated tables on one colour scale, side by side.
+    """Annotated tables on one colour scale, side by side under their titles.
 
-    Parameters
-    ----------
-    tables : dict of DataFrame
-        By the title of the panel.
-    unit : str
-        The label of the colour bar.
-    digits : int, default 0
-        The decimals in each cell.
-    **options
-        `width`, in inches.
-
-    Returns
-    -------
-    Plot
+    `unit` labels the colour bar, each cell shows `digits` decimals, and the option `width` is in inches.
     """
     first = next(iter(tables.values()))
     labels = {"xlabel": first.columns.name or "", "ylabel": first.index.name or ""}
@@ -221,26 +191,28 @@ def heatmaps(tables: Panels, unit: str, digits: int = 0, **options: Any) -> Plot
 def draw_heatmaps(
     numbers: pd.DataFrame, unit: str, digits: int, xlabel: str, ylabel: str, width: float | None = None
 ) -> Figure:
+    import seaborn  # It takes a second to load.
+
     tables = {title: table.dropna(axis=1, how="all") for title, table in _by_panel(numbers).items()}
     n_rows, n_columns = np.max([table.shape for table in tables.values()], axis=0)
     width = width or (COLUMN if len(tables) == 1 and n_columns <= 7 and n_rows <= 9 else PAGE)
-    figure, axes = panels(len(tables), width, 1.1 + 0.24 * n_rows)
+    figure, axes = panels(len(tables), width, 1.1 + max(0.24, 1.5 * letter_height()) * n_rows)
+    figure.set_layout_engine("none")  # seaborn draws each panel once to measure it, and that needs no layout.
     low, high = np.nanmin(numbers.to_numpy(dtype=float)), np.nanmax(numbers.to_numpy(dtype=float))
     for ax, (title, table) in zip(axes, tables.items()):
-        values = table.to_numpy(dtype=float)
-        cells = ax.pcolormesh(values, cmap="Blues", vmin=low, vmax=high)
-        for row, column in np.argwhere(~np.isnan(values)):
-            ink = "white" if values[row, column] > low + 0.6 * (high - low) else "black"
-            text = f"{values[row, column]:z.{digits}f}"
-            ax.text(column + 0.5, row + 0.5, text, color=ink, ha="center", va="center", size="small")
+        cells = {"annot": True, "fmt": f"z.{digits}f", "annot_kws": {"size": "small"}}
+        scale = {"cmap": "Blues", "vmin": low, "vmax": high, "cbar": False}
+        seaborn.heatmap(table.astype(float), ax=ax, xticklabels=False, yticklabels=False, **cells, **scale)
         names = [literal(name) for name in table.columns]
-        crowded = sum(map(len, names)) > 8 * width / len(tables)
+        crowded = sum(map(text_length, names)) > 8 * width / len(tables)
         slant = {"rotation": 40, "ha": "right", "rotation_mode": "anchor"} if crowded else {}
         ax.set_xticks(np.arange(len(names)) + 0.5, names, **slant)
         ax.set_yticks(np.arange(len(table)) + 0.5, map(literal, table.index))
-        ax.set(title=literal(title), xlabel=xlabel, ylabel=ylabel if ax is axes[0] else "", ylim=(len(table), 0))
+        ax.set_title("" if pd.isna(title) else literal(title))  # An empty title is read from a CSV file as NaN.
+        ax.set(xlabel=literal(xlabel), ylabel=literal(ylabel) if ax is axes[0] else "")
         ax.grid(visible=False)
-    figure.colorbar(cells, ax=axes, label=unit, aspect=30)
+    figure.set_layout_engine("constrained")
+    figure.colorbar(axes[0].collections[0], ax=axes, label=unit, aspect=30)
     return figure
 
 

@@ -15,9 +15,9 @@ def detection_curves(numbers: pd.DataFrame, highlight: str | None = None) -> Fig
     """
     figure, (ax,) = panels(height=3)
     n_thresholds = 0
-    for name, rows in numbers.groupby(level=1, sort=False):
+    for position, (name, rows) in enumerate(numbers.groupby(level=1, sort=False)):
         curve, point = (rows[rows.index.get_level_values(0) == kind] for kind in ("curve", "point"))
-        tint, marker = colour(name, 0, highlight), "o"
+        tint, marker = colour(name, position, highlight), "o"
         if curve.empty and name != highlight:
             n_thresholds += 1
             tint, marker = "0.15", MARKERS[n_thresholds % len(MARKERS)]
@@ -26,6 +26,7 @@ def detection_curves(numbers: pd.DataFrame, highlight: str | None = None) -> Fig
         dot = {"marker": marker, "markersize": 7, "markeredgecolor": "white", "markeredgewidth": 0.5}
         line = {"linestyle": "" if curve.empty else "-", "label": literal(name)}
         ax.plot(point["false_alarms"], point["faults_found"], **dot, **line, **front | {"zorder": 5})
-    ax.set(xlim=(0, 100), ylim=(0, 100), xlabel="normal samples called faulty, %", ylabel="faults found, %")
+    ax.set(xlim=(0, 100), xlabel=literal("normal samples called faulty, %"))
+    ax.set(ylim=(0, 100), ylabel=literal("faults found, %"))
     legend(figure, [ax])
     return figure
