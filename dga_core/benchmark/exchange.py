@@ -1,5 +1,6 @@
 """For methods in other languages, such as MATLAB: the trials go out as CSV files, and predictions come back as one."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -9,9 +10,10 @@ import pandas as pd
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.folder import locked
-from dga_core.benchmark.running import FAULT_SCORE, KEY, WITH_PROBABILITIES, probability_columns
-from dga_core.benchmark.trials import DETECTION, Trial, all_trials
-from dga_core.data.datasets import load_dataset
+from dga_core._utils.spreadsheet import as_csv
+from dga_core.benchmark.leaderboard import DEFAULT_NAME, is_corpus, labelled_table
+from dga_core.benchmark.running import FAULT_SCORE, KEY, WITH_PROBABILITIES, check_t1_t2_apart, probability_columns
+from dga_core.benchmark.trials import DETECTION, Trial, all_trials, own_data_trials
 from dga_core.evaluation.fitting import checked_labels
 from dga_core.reader.cells import column_text
 from dga_core.reader.files import read_cells
@@ -20,6 +22,7 @@ from dga_core.vocabulary import GASES, MEANINGS
 
 _NEEDED = [*KEY, "predicted"]
 _ROUNDING = 0.03  # Six probabilities with two decimals each can miss 1 by this much.
+_SAME_DATA = "Give `dga folds` and `dga assess` the same --dataset and --keep-t1-t2."
 _README = """The trials of the dga-core benchmark
 
 trials.csv  One row for each model that you fit, with its track, its seed and its classes.
@@ -33,28 +36,22 @@ such as p_D1. You may leave out whole tracks or protocols. Then run
 
     dga assess predictions.csv --name "My method" --out results
 
-These files hold rows of public data sets whose licences do not allow you to pass them on.
+with the same --dataset and --keep-t1-t2, if you gave any. The licences of the public data sets do not allow you to
+pass their rows on.
 """
 
 
-def export_folds(out: str | Path) -> Path:
-    """Write the training and test rows of every trial as CSV files, for a method that is not written in Python.
+def data_and_trials(dataset: Any, keep_t1_t2: bool) -> tuple[pd.DataFrame, list[Trial]]:
+    on_corpus, data = is_corpus(dataset, keep_t1_t2), labelled_table(dataset, keep_t1_t2)
+    return data, all_trials(data) if on_corpus else own_data_trials(data)
 
-    Parameters
-    ----------
-    out : str or path
-        The folder for trials.csv, train.csv, test.csv and a README.txt that explains them.
 
-    Returns
-    -------
-    Path
-        That folder.
+def export_folds(out: str | Path, dataset: Any = "corpus", keep_t1_t2: bool = False) -> Path:
+    """Write the rows of every trial of `assess` as CSV files, for a method that is not written in Python.
 
-    Examples
-    --------
-    >>> export_folds("folds")  # doctest: +SKIP
+    The folder `out`, which is returned, gets trials.csv, train.csv, test.csv and a README.txt that explains them.
     """
-    trials, folder = all_trials(load_dataset("corpus")), Path(out).expanduser()
+    (_, trials), folder = data_and_trials(dataset, keep_t1_t2), Path(out).expanduser()
     listed = [(trial.name, trial.track, trial.seed, " ".join(trial.classes)) for trial in trials]
     train = {trial.name: trial.train.set_index("id")[[*GASES, "fault", "group", "source"]] for trial in trials}
     tables = {
@@ -62,7 +59,7 @@ def export_folds(out: str | Path) -> Path:
         "train.csv": pd.concat(train, names=["trial"]).reset_index(),
         "test.csv": rows_to_predict(trials)[[*KEY, *GASES]],
     }
-    files = {name: table.to_csv(index=False, lineterminator="\n").encode() for name, table in tables.items()}
+    files = {name: as_csv(table).encode() for name, table in tables.items()}
     files["README.txt"] = _README.encode()
     with locked(folder) as own:
         own.replace("folds", files)
@@ -76,8 +73,7 @@ def rows_to_predict(trials: list[Trial]) -> pd.DataFrame:
 
 
 def _column_name(header: Any) -> str:
-    name = str(header).strip().lower()
-    return f"p_{name[2:].upper()}" if name.startswith("p_") else name
+    return str(header).strip().lower()
 
 
 def _read_table(path: Path) -> pd.DataFrame:
@@ -90,26 +86,39 @@ def _read_table(path: Path) -> pd.DataFrame:
     return cells.body.set_axis(cells.header, axis=1)
 
 
-def read_predictions(source: str | Path | pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
-    """A user's predictions, checked and in the order of the trials. Each protocol must be whole or absent."""
+def read_predictions(source: str | Path | pd.DataFrame, trials: list[Trial], name: str) -> dict[str, pd.DataFrame]:
+    """A user's predictions under `name`, checked and in the order of the trials. Each protocol is whole or absent.
+
+    A file that `assess` wrote, or any file of several methods' predictions, has their names in the column `method`.
+    """
     try:
         table = source if isinstance(source, pd.DataFrame) else _read_table(Path(source).expanduser())
-        return _in_trial_order(_as_text(table), trials)
+        table = _as_text(table, {label for trial in trials for label in trial.classes})
+        is_ours = "recorded" in table and name == DEFAULT_NAME
+        named = "method" in table and (is_ours or (table["method"].nunique() > 1 and table.duplicated(KEY).any()))
+        parts = table.groupby("method", sort=False) if named and len(table) else [(name, table)]
+        return {str(method): _in_trial_order(part, trials) for method, part in parts}
     except InputError as error:
         raise InputError(f"{'The predictions' if isinstance(source, pd.DataFrame) else source}: {error}") from None
     except OSError as error:
         raise InputError(f"{source} cannot be read: {error.strerror}.") from None
 
 
-def _as_text(table: pd.DataFrame) -> pd.DataFrame:
-    table = table.rename(columns=_column_name)
-    used = [name for name in table if name in (*_NEEDED, FAULT_SCORE, *probability_columns(MEANINGS))]
+def _as_text(table: pd.DataFrame, classes: set[str]) -> pd.DataFrame:
+    known = [*_NEEDED, "method", "recorded", FAULT_SCORE, *probability_columns([*MEANINGS, *classes])]
+    spelling = {_column_name(name): name for name in known}
+    table = table.rename(
+        columns=lambda header: header if header in known else spelling.get(_column_name(header), header)
+    )
+    used = [name for name in table if name in known]
     if unclear := [name for name in dict.fromkeys([*_NEEDED, *used]) if used.count(name) != 1]:
         raise InputError(
             f"there must be exactly one column named each of {', '.join(unclear)}. "
             "Take trial, protocol and id from the test.csv that `dga folds` writes."
         )
     text = pd.DataFrame({name: column_text(table[name]).str.strip().to_numpy() for name in used}, dtype="str")
+    # Our CSV files put an apostrophe before text such as "+ attention", which a spreadsheet would run as a formula.
+    text = text.apply(lambda cells: cells.str.replace(r"(^|;)'(\s*[=+@＝＋＠－-])", r"\1\2", regex=True))
     return text[(text != "").any(axis=1)]
 
 
@@ -120,9 +129,9 @@ def _example(rows: pd.DataFrame) -> str:
 def _in_trial_order(table: pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
     if len(repeated := table[table.duplicated(KEY)]):
         raise InputError(f"there is more than one prediction for {_example(repeated)}.")
-    wanted = rows_to_predict(trials)[["track", *KEY]]
+    wanted = rows_to_predict(trials)[["track", *KEY, "fault"]]
     if len(foreign := table[~table.set_index(KEY).index.isin(wanted.set_index(KEY).index)]):
-        raise InputError(f"the benchmark does not test {_example(foreign)}. Export the folds again with `dga folds`.")
+        raise InputError(f"the benchmark does not test {_example(foreign)}. {_SAME_DATA}")
 
     table = wanted.merge(table, "left", on=KEY)
     given = ~table["predicted"].fillna("").str.fullmatch(r"|nan|<undefined>|<missing>", case=False)
@@ -135,12 +144,25 @@ def _in_trial_order(table: pd.DataFrame, trials: list[Trial]) -> pd.DataFrame:
             'Write "?" where the method gives no diagnosis.'
         )
 
-    table, classes = table[started], {trial.name: trial.classes for trial in trials}
-    codes = {label: label if label in MEANINGS else fault_code(label) for label in table["predicted"].unique()}
+    table, by_name = table[started], {trial.name: trial for trial in trials}
+    if "recorded" in table and len(
+        other := table[~table["recorded"].isin([""]) & (table["recorded"] != table["fault"])]
+    ):
+        raise InputError(f"`recorded` is not this data set's label in {_example(other)}. {_SAME_DATA}")
+    known = {*MEANINGS, *(label for trial in trials for label in trial.classes)}
+    codes = {label: label if label in known else fault_code(label) for label in table["predicted"].unique()}
     parts = []
     for (track, protocol), part in table.groupby(["track", "protocol"], sort=False):
-        names, where = classes[part["trial"].iloc[0]], f'on the track "{track}", the method'
+        trial, where = by_name[part["trial"].iloc[0]], f'on the track "{track}", the method'
+        names = trial.classes
         checked = part[KEY].assign(predicted=checked_labels(part["predicted"].map(codes), len(part), names, where))
+        try:
+            check_t1_t2_apart(checked["predicted"], trial)
+        except InputError as error:
+            if "recorded" not in part:
+                raise
+            # Version 0.2.0 accepted such answers, and the files that it wrote must still open.
+            warnings.warn(f"T12 is counted as wrong. {error}", stacklevel=2)
         if track == DETECTION and FAULT_SCORE in part:
             checked = checked.join(_fault_score(part))
         parts.append(checked.join(_probabilities(part, checked, names)) if protocol in WITH_PROBABILITIES else checked)

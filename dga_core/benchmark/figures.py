@@ -12,46 +12,51 @@ from dga_core.plots.detection import detection_curves
 from dga_core.plots.style import COLUMN
 from dga_core.rules import RULES
 
-_X_LABELS = {"error_percent": "measurement error, %", "training_rows": "training rows"}
-_POINTER = "\n(gated: see faults track)"
+
+def _options(board: Scoreboard, gated: bool = False) -> dict[str, Any]:
+    """The words for the labels, and the user's method to highlight. Our methods have their own colours."""
+    say, term = board.language.say, board.language.term
+    marked = {name: say("gated_rule", rule=term(name)) for name in board.methods if gated and name in RULES}
+    return {"words": board.language.terms | marked} | (
+        {} if board.reference in METHODS else {"highlight": board.reference}
+    )
 
 
-def _highlight(board: Scoreboard) -> dict[str, Any]:
-    return {} if board.reference in METHODS else {"highlight": board.reference}  # Ours have their own colours.
+def _summary(table: pd.DataFrame) -> pd.DataFrame:
+    return table[["accuracy", "low", "high"]].rename(columns={"accuracy": "mean"})
 
 
-def _summary(table: pd.DataFrame, gated: bool) -> pd.DataFrame:
-    summary = table[["accuracy", "low", "high"]].rename(columns={"accuracy": "mean"})
-    return summary.rename(index={name: f"{name} (gated)" for name in RULES if gated})
-
-
-def _pointer(names: Any, gated: bool) -> str:
-    return _POINTER if gated and set(names) & set(RULES) else ""
+def _axis_label(board: Scoreboard, text: str, shown: Any, gated: bool) -> str:
+    points_to_faults = gated and set(shown) & set(RULES) and "faults" in board.tracks
+    return "\n".join(map(board.language.say, [text, "see_faults"] if points_to_faults else [text]))
 
 
 def accuracy(board: Scoreboard, table: pd.DataFrame, gated: bool = False) -> plots.Plot:
-    label = "accuracy, %" + _pointer(table.index, gated)
-    return plots.intervals({label: _summary(table, gated)}, width=COLUMN, **_highlight(board))
+    label = _axis_label(board, "accuracy_axis", table.index, gated)
+    return plots.intervals({label: _summary(table)}, width=COLUMN, **_options(board, gated))
 
 
 def by_track(board: Scoreboard, tables: Mapping[str, pd.DataFrame]) -> plots.Plot:
     """The accuracy in a panel for each track, with the methods in the order of the first."""
     panels = {}
     for track, table in tables.items():
-        pointer = "\n(rules are gated: see faults track)" * board.is_gated(track)
-        panels[f"accuracy on the track “{track}”, %{pointer}"] = _summary(table, gated=False)
-    return plots.intervals(panels, **_highlight(board))
+        pointer = "\n(rules are gated)" * board.is_gated(track)
+        panels[f"accuracy on the track “{track}”, %{pointer}"] = _summary(table)
+    return plots.intervals(panels, **_options(board))
 
 
-def confusion(counts: pd.DataFrame) -> plots.Plot:
-    return plots.heatmaps({"": 100 * counts.div(counts.sum(axis=1), axis=0)}, "% of the recorded class", width=COLUMN)
+def confusion(board: Scoreboard, track: str) -> plots.Plot:
+    shares, language = board.results(track).confusion(board.reference), board.language
+    return plots.heatmaps({"": shares}, language.say("confusion_unit"), width=COLUMN, words=language.terms)
 
 
 def curves(board: Scoreboard, table: pd.DataFrame, shown: list[str] | None = None, gated: bool = False) -> plots.Plot:
     """A figure of `Scoreboard.noise` or `Scoreboard.learning_curve`, by default for the board's lineup."""
     shown = shown or board.lineup(list(table.index.unique("method")))
-    label = _X_LABELS[str(table.index.names[1])] + _pointer(shown, gated)
-    return plots.lines({"accuracy, %": _summary(table.loc[shown], gated)}, label, **_highlight(board))
+    label = _axis_label(board, str(table.index.names[1]), shown, gated)
+    return plots.lines(
+        {board.language.say("accuracy_axis"): _summary(table.loc[shown])}, label, **_options(board, gated)
+    )
 
 
 def detection(board: Scoreboard, table: pd.DataFrame, all_curves: pd.DataFrame) -> plots.Plot:
@@ -64,7 +69,7 @@ def detection(board: Scoreboard, table: pd.DataFrame, all_curves: pd.DataFrame) 
             parts["curve", name] = all_curves[name].rename("faults_found").reset_index().astype(float)
         if name in table.index:
             parts["point", name] = table.loc[[name], ["false_alarms", "faults_found"]].reset_index(drop=True)
-    return detection_curves(pd.concat(parts, names=["kind", "name", "number"]), **_highlight(board))
+    return detection_curves(pd.concat(parts, names=["kind", "name", "number"]), **_options(board))
 
 
 def lucky_splits(table: pd.DataFrame, reported: float, n_test: int) -> plots.Plot:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from dga_core._utils.errors import InputError
-from dga_core._utils.files import BENCHMARK, write_whole
+from dga_core._utils.files import BENCHMARK
 from dga_core._utils.folds import fold_numbers
 from dga_core.data import corpus as recipe
 from dga_core.data.datasets import published_rows
@@ -48,11 +48,6 @@ def new_splits(data: pd.DataFrame, track: str) -> list[Split]:
 
 def folds_file(track: str) -> Path:
     return BENCHMARK / f"folds-{track}.csv"
-
-
-def freeze_folds(corpus: pd.DataFrame) -> None:
-    for track in TRACKS:
-        write_whole(folds_file(track), draw_folds(track_rows(corpus, track)).to_csv(lineterminator="\n"))
 
 
 def frozen_splits(corpus: pd.DataFrame, track: str = "all") -> list[Split]:

@@ -1,4 +1,4 @@
-"""The leaderboard, from stored and new predictions, and `compare`, which puts a user's estimator on it."""
+"""The leaderboard, from stored and new predictions, and `compare`, which puts a user's estimators on it."""
 
 import warnings
 from collections.abc import Mapping, Sequence
@@ -7,24 +7,28 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.stats import binomtest
 
 from dga_core._utils.errors import InputError
 from dga_core.benchmark import frozen
 from dga_core.benchmark.running import check_classifier, probability_columns, run_trials
 from dga_core.benchmark.store import stored_predictions
 from dga_core.benchmark.trials import Trial, fold_trials
-from dga_core.data.corpus import COLUMNS
+from dga_core.data.corpus import COLUMNS, with_t1_t2_apart
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation import metrics
 from dga_core.evaluation.intervals import Estimate, RowScores, holm_levels
 from dga_core.evaluation.results import Results
 from dga_core.evaluation.splits import Split
+from dga_core.evaluation.stores import advice
 from dga_core.gases import gas_array
 from dga_core.methods import METHODS, get_method
 from dga_core.rules import RULES
 
 QUICK_BASELINES = ("three-ratio", "duval-triangle-1", "knn", "adaptive-knn", "rbpnn")
 GATED = "gated rules: see the faults track"
+DEFAULT_NAME = "yours"
+_FEW_ROWS = 10  # With fewer right or wrong answers than this, an interval from the standard error is too narrow.
 
 
 @dataclass
@@ -43,6 +47,16 @@ class ProtocolResults(Results):
         # With one fit, the interval is for that model, and comes from the test groups alone. Two identical repeats
         # give exactly that, since they add no variance between repeats.
         return replace(gathered, values=np.tile(gathered.values, (2, 1)))
+
+    def accuracies(self) -> pd.DataFrame:
+        """Each method's `accuracy`, from `low` to `high`. Near 0 and 100, that includes the exact binomial interval."""
+        table, n_rows = self.summary().rename(columns={"mean": "accuracy"}), len(self.rows)
+        for name, row in table.dropna(subset="accuracy").iterrows():
+            n_right = round(row["accuracy"] * n_rows / 100)
+            if min(n_right, n_rows - n_right) < _FEW_ROWS:
+                low, high = 100 * np.array(binomtest(n_right, n_rows).proportion_ci())
+                table.loc[name, ["low", "high"]] = np.fmin(low, row["low"]), np.fmax(high, row["high"])
+        return table
 
     def pooled(self) -> "ProtocolResults":
         """Splits that share no test row as one, in which each of them counts equally."""
@@ -109,7 +123,7 @@ def stored_tables(trials: list[Trial], methods: Sequence[str] | None = None) -> 
     if methods is None and (missing := [method for method in METHODS if method not in tables]):
         warnings.warn(
             f"Left out, because no predictions are stored for these rows: {', '.join(missing)}. Name a method in "
-            "`methods` to fit it now, or store it with `python -m tools.benchmark METHOD`.",
+            f"`methods` to fit it now, or {advice('make benchmark')}.",
             stacklevel=3,
         )
     return tables
@@ -131,7 +145,7 @@ def best_first(table: pd.DataFrame, column: str = "accuracy") -> pd.DataFrame:
 
 def leaderboard(results: ProtocolResults, reference: str) -> pd.DataFrame:
     """Best first. `difference` is the reference's accuracy minus the row's, in points, on the same test rows."""
-    board = results.summary().rename(columns={"mean": "accuracy"})
+    board = results.accuracies()
     board["macro_f1"] = results.score(metrics.macro_f1).mean()
     losses = {name: results.score_probabilities(name, metrics.log_loss).mean() for name in results.with_probabilities()}
     board["log_loss"] = pd.Series(losses, dtype=float)
@@ -139,12 +153,21 @@ def leaderboard(results: ProtocolResults, reference: str) -> pd.DataFrame:
     return best_first(board.join(holm_table(differences)))
 
 
-def checked_names(name: str, methods: Sequence[str] | None) -> list[str] | None:
-    """Refuse a name that one of our methods has, and methods that we do not have."""
-    if not isinstance(name, str) or not name.strip():
-        raise InputError(f"The method's name must be some text; got {name!r}.")
-    if name in METHODS:
-        raise InputError(f"The name {name!r} is taken by one of our methods.")
+def by_name(estimator: Any, name: str) -> dict[str, Any]:
+    """One estimator or a dict of them as a dict, under names that none of our methods has."""
+    several = isinstance(estimator, Mapping)
+    if several and (name != DEFAULT_NAME or not estimator):
+        raise InputError('Give several methods as {"full": a, "no attention": b}, and then no `name`.')
+    named = dict(estimator) if several else {name: estimator}
+    for one in named:
+        if not isinstance(one, str) or not one.strip():
+            raise InputError(f"A method's name must be some text; got {one!r}.")
+        if one in METHODS:
+            raise InputError(f"The name {one!r} is taken by one of our methods. Call yours 'my {one}', for example.")
+    return named
+
+
+def checked_methods(methods: Sequence[str] | None) -> list[str] | None:
     if methods is None:
         return None
     methods = [methods] if isinstance(methods, str) else list(dict.fromkeys(methods))
@@ -153,67 +176,79 @@ def checked_names(name: str, methods: Sequence[str] | None) -> list[str] | None:
     return methods
 
 
-def labelled_table(dataset: Any) -> pd.DataFrame:
-    """A table from `load_dataset` as it is; anything else is loaded by it."""
-    if not isinstance(dataset, pd.DataFrame) or not {"id", "fault", "source", "group"} <= set(dataset):
-        return load_dataset(dataset)
-    gas_array(dataset)
-    if dataset[["fault", "group"]].isna().any(axis=None):
-        raise InputError("Some rows of the table have no `fault` or no `group`.")
-    # The user may have relabelled `fault`, and then the finer labels no longer apply.
-    finer = dataset.get("fault_detail", dataset["fault"]).where(dataset["fault"] == "T12", dataset["fault"])
-    return dataset.assign(fault_detail=finer).reindex(columns=COLUMNS).reset_index(drop=True)
+def is_corpus(dataset: Any, keep_t1_t2: bool = False) -> bool:
+    """Whether the frozen folds and the stored predictions apply."""
+    if not (isinstance(dataset, str) and dataset == "corpus"):
+        return False
+    if keep_t1_t2:
+        raise InputError(
+            'The corpus\'s tracks are frozen, and its track "faults" already tells T1 from T2. '
+            "Leave out --keep-t1-t2 (keep_t1_t2 in Python), which is for other data."
+        )
+    return True
+
+
+def labelled_table(dataset: Any, keep_t1_t2: bool = False) -> pd.DataFrame:
+    """A table from `load_dataset` as it is; anything else is loaded by it. Every row gets an id of its own."""
+    if isinstance(dataset, pd.DataFrame) and {"id", "fault", "source", "group"} <= set(dataset):
+        gas_array(dataset)
+        if dataset[["fault", "group"]].isna().any(axis=None):
+            raise InputError("Some rows of the table have no `fault` or no `group`.")
+        # The user may have relabelled `fault`, and then the finer labels no longer apply.
+        finer = dataset.get("fault_detail", dataset["fault"]).where(dataset["fault"] == "T12", dataset["fault"])
+        data = dataset.assign(fault_detail=finer).reindex(columns=COLUMNS)
+        if keep_t1_t2 and len(data := with_t1_t2_apart(data)) < len(dataset):
+            warnings.warn(f"Left out {len(dataset) - len(data):,} rows that say only T12.", stacklevel=3)
+    else:
+        data = load_dataset(dataset, keep_t1_t2=keep_t1_t2)
+    data = data.reset_index(drop=True)
+    ids = data["id"].astype("str").fillna("")
+    return data.assign(id=ids if ids.is_unique else [f"{one} #{row}" for row, one in enumerate(ids, start=1)])
 
 
 def compare(
     estimator: Any,
     dataset: Any = "corpus",
     methods: Sequence[str] | None = None,
-    name: str = "yours",
+    name: str = DEFAULT_NAME,
     track: str = "all",
+    keep_t1_t2: bool = False,
 ) -> pd.DataFrame:
-    """Score a classifier on 5 x 3 grouped folds, and return the leaderboard with it on it.
+    """Score a scikit-learn classifier, or a dict of them by name, on 5 x 3 grouped folds, and return the leaderboard.
 
-    Parameters
-    ----------
-    estimator : scikit-learn classifier
-        A copy is fitted to each fold. It is given a DataFrame of the five gases in ppm, labels as text, `groups` if
-        any part of it takes them, and the fold's seed in every `random_state`.
-    dataset : str, path or DataFrame
-        On "corpus", the folds are the frozen ones and the other methods' predictions are the stored ones. On anything
-        else that `load_dataset` takes or gives, new folds are drawn and the other methods are fitted to them.
-    methods : list of str, optional
-        The methods to compare with. The default is all of them on the corpus, and a few quick ones on other data.
-    name : str
-        The estimator's name in the table.
-    track : "all" or "faults"
-        "all" includes the normal samples, so a rule answers "normal" below its gate. "faults" has faulty samples
-        only, tells T1 from T2, and runs the rules without their gates. Quote a margin over a rule from "faults".
+    A copy is fitted to each fold. It is given a DataFrame of the five gases in ppm, labels as text, `groups` if any
+    part of it takes them, and the fold's seed in every `random_state`.
 
-    Returns
-    -------
-    DataFrame
-        A row for each method, best first. `accuracy` is in per cent, with its 95 % interval from `low` to `high`;
-        then come `macro_f1` and `log_loss`. `difference` is your accuracy minus the row's, in points. Its interval,
-        `difference_low` to `difference_high`, and its `p_value` are adjusted by Holm's method for the number of rows.
+    - On the `dataset` "corpus", the folds are the frozen ones and the other methods' predictions are the stored ones.
+      On anything else that `load_dataset` takes or gives, new folds are drawn and the other methods are fitted to them.
+    - `methods` names the methods to compare with: by default all on the corpus, and a few quick ones on other data.
+    - The `track` "all" includes the normal samples, so a rule answers "normal" below its gate. It merges T1 and T2,
+      unless `keep_t1_t2` is set. "faults" has faulty samples only, tells T1 from T2, and runs the rules without their
+      gates. Quote a margin over a rule from "faults".
 
-    Examples
-    --------
+    The table has a row for each method, best first. `accuracy` is in per cent, with its 95 % interval from `low` to
+    `high`. `difference` is the accuracy of your first estimator minus the row's, in points. Its interval and `p_value`
+    are adjusted by Holm's method for the number of other rows, your own among them.
+
     >>> from sklearn.dummy import DummyClassifier
     >>> list(compare(DummyClassifier(), "synthetic", ["rogers"], track="faults").index)
     ['rogers', 'yours']
     """
-    check_classifier(estimator)
-    methods, data = checked_names(name, methods), labelled_table(dataset)
-    if isinstance(dataset, str) and dataset == "corpus":
+    own, methods = by_name(estimator, name), checked_methods(methods)
+    for one in own.values():
+        check_classifier(one)
+    keep_t1_t2 = keep_t1_t2 and track == "all"  # The other track does so anyway.
+    on_corpus, data = is_corpus(dataset, keep_t1_t2), labelled_table(dataset, keep_t1_t2)
+    if on_corpus:
         trials = fold_trials(frozen.frozen_splits(data, track), track)
         others = stored_tables(trials, methods)
     else:
         trials = _new_fold_trials(data, track)
         chosen = QUICK_BASELINES if methods is None else methods
         others = {method: run_trials(get_method(method), trials, method) for method in chosen}
-    results = Predictions(trials, {name: run_trials(estimator, trials, name), **others}).results(track)
-    board = leaderboard(results, name)
+    tables = {label: run_trials(one, trials, label) for label, one in own.items()}
+    results = Predictions(trials, tables | others).results(track)
+    board = leaderboard(results, next(iter(own)))
     if (data["source"] == "synthetic").any():
         return board.rename_axis(columns="synthetic data")
     return board.rename_axis(columns=GATED) if "N" in results.classes and set(others) & set(RULES) else board

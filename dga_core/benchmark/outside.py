@@ -6,18 +6,19 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.stats import rankdata
 from sklearn.metrics import roc_curve
 
 from dga_core.benchmark.leaderboard import Predictions, ProtocolResults, best_first, labelled_table
 from dga_core.benchmark.running import FAULT_SCORE, check_classifier, run_trials
 from dga_core.benchmark.trials import new_rows, trial_of
-from dga_core.data.datasets import load_dataset
+from dga_core.data.corpus import repair, zeroed_markers
+from dga_core.data.datasets import load_dataset, published_rows
+from dga_core.evaluation.metrics import roc_area_of_hits
 from dga_core.evaluation.splits import Split, faults_only
 from dga_core.gases import gas_array
 from dga_core.methods import get_method
 from dga_core.rules import limits
-from dga_core.vocabulary import FAULTS, GASES
+from dga_core.vocabulary import FAULTS, GASES, merge_t1_t2
 
 QUICK_METHODS = ("extra-trees", "adaptive-knn", "three-ratio", "duval-triangle-1", "duval-pentagon-1")
 FALSE_ALARM_PERCENTS = np.arange(101)
@@ -27,17 +28,9 @@ FALSE_ALARM_PERCENTS = np.arange(101)
 class NewRowScores:
     """How methods that were trained on the corpus score on a table's new rows.
 
-    Attributes
-    ----------
-    scores : DataFrame
-        Indexed by task and method, with the columns `rows`, `accuracy`, `low` and `high`. The task "faults" has the
-        faulty samples, and rules run without their gates. If there are normal samples, "all" includes them.
-    n_in_corpus : int
-        Rows left out because they are in the corpus, or look like copies of its rows.
-    n_other_labels : int
-        Other rows left out because the corpus has no class for their label.
-    n_new : int
-        Rows scored.
+    `scores` is indexed by task and method. The task "faults" has the faulty samples, and rules run without their gates;
+    if there are normal samples, "all" includes them. Of the table's rows, `n_in_corpus` resemble a row of the corpus's
+    sources, `n_other_labels` have a label that the corpus lacks, and the other `n_new` are scored.
     """
 
     scores: pd.DataFrame
@@ -49,7 +42,9 @@ class NewRowScores:
     def note(self) -> str:
         """What was left out, in words."""
         total = self.n_in_corpus + self.n_other_labels + self.n_new
-        note = f"Left out {self.n_in_corpus:,} of {total:,} rows as copies or look-alikes of the corpus's rows"
+        note = (
+            f"Left out {self.n_in_corpus:,} of {total:,} rows as copies or look-alikes of rows in the corpus's sources"
+        )
         if self.n_other_labels:
             note += f", and {self.n_other_labels:,} whose label is not one of {', '.join(FAULTS)}"
         if not self.n_new:
@@ -62,23 +57,19 @@ class NewRowScores:
         return f"{self.note}\n{self.scores.round(1).to_string()}" if self.n_new else self.note
 
 
+def source_rows() -> pd.DataFrame:
+    """Every row of the corpus's sources, as published and as repaired, also those that the recipe discards."""
+    published = published_rows()
+    return pd.concat([zeroed_markers(published), repair(published)]).drop_duplicates(list(GASES))
+
+
 def score_on_new_rows(table: Any, methods: Sequence[str] | Mapping[str, Any] | None = None) -> NewRowScores:
     """Train methods on the corpus, and score them on those rows of a labelled table that the corpus does not hold.
 
-    Parameters
-    ----------
-    table : str, path or DataFrame
-        Anything that `load_dataset` takes or gives.
-    methods : list of str or dict, optional
-        Our methods by name, or any classifiers as {name: estimator}. The default is a few quick ones.
+    `table` is anything that `load_dataset` takes or gives. `methods` is a list of our methods' names, or any
+    classifiers as {name: estimator}; the default is a few quick ones. The intervals are taken over blocks of
+    consecutive rows, which often come from one transformer.
 
-    Returns
-    -------
-    NewRowScores
-        Its intervals are taken over blocks of consecutive rows, which often come from one transformer.
-
-    Examples
-    --------
     >>> score_on_new_rows("tc10", ["rogers"]).n_in_corpus  # doctest: +SKIP
     113
     """
@@ -88,8 +79,8 @@ def score_on_new_rows(table: Any, methods: Sequence[str] | Mapping[str, Any] | N
     for estimator in methods.values():
         check_classifier(estimator)
     table, corpus = labelled_table(table), load_dataset("corpus")
-    new = new_rows(table, corpus)
-    rows = new.assign(fault=new["fault"].replace({"T1": "T12", "T2": "T12"}))
+    new = new_rows(table, source_rows())
+    rows = new.assign(fault=merge_t1_t2(new["fault"]))
     rows = rows[rows["fault"].isin(FAULTS)]
     normal, splits = rows["fault"] == "N", {}
     if not normal.all():
@@ -101,7 +92,7 @@ def score_on_new_rows(table: Any, methods: Sequence[str] | Mapping[str, Any] | N
     if trials := [trial_of(task, task, "new", split) for task, split in splits.items()]:
         predictions = Predictions(trials, {name: run_trials(one, trials, name) for name, one in methods.items()})
         for task, split in splits.items():
-            summary = best_first(predictions.results(task, "new").summary(), "mean")
+            summary = best_first(predictions.results(task, "new").accuracies())
             scores += [(task, name, len(split.test), *values) for name, *values in summary.itertuples()]
     board = pd.DataFrame(scores, columns=["task", "method", "rows", "accuracy", "low", "high"])
     return NewRowScores(board.set_index(["task", "method"]), len(table) - len(new), len(new) - len(rows), len(rows))
@@ -130,19 +121,6 @@ def _fault_scores(results: ProtocolResults) -> dict[str, np.ndarray]:
     return own | {name: 1 - results.probabilities(name)[0][:, normal] for name in results.with_probabilities()}
 
 
-def roc_area_by_row(faulty: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """The area under the detection curve in per cent, as a mean over rows, so that it can be given an interval.
-
-    Each row gets the area plus its own influence on it (DeLong, DeLong & Clarke-Pearson, 1988).
-    """
-    n_same = np.where(faulty, faulty.sum(), (~faulty).sum())
-    within_class = pd.Series(score).groupby(faulty).rank().to_numpy()
-    others_below = (rankdata(score) - within_class) / (len(score) - n_same)
-    ordered_rightly = np.where(faulty, others_below, 1 - others_below)
-    area = ordered_rightly[faulty].mean()
-    return 100 * (area + (ordered_rightly - area) * len(score) / n_same)
-
-
 def detection_table(results: ProtocolResults, names: Sequence[str]) -> pd.DataFrame:
     """False alarms and faults found, in per cent, for the named methods, the gates and the IEEE levels.
 
@@ -155,7 +133,9 @@ def detection_table(results: ProtocolResults, names: Sequence[str]) -> pd.DataFr
     measures = {
         "false_alarms": {name: values.only(~faulty) for name, values in raised.items()},
         "faults_found": {name: values.only(faulty) for name, values in raised.items()},
-        "roc_area": {name: results.by_row([roc_area_by_row(faulty, score)]) for name, score in scores.items()},
+        "roc_area": {
+            name: results.by_row([roc_area_of_hits(faulty[:, None], score[:, None])]) for name, score in scores.items()
+        },
     }
     parts = [
         results.summary(values).set_axis([measure, f"{measure}_low", f"{measure}_high"], axis=1)

@@ -1,98 +1,100 @@
 """The methods paragraph of a paper that uses the benchmark, with the citations that it owes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from importlib.metadata import version
+
+import pandas as pd
 
 from dga_core import __version__
 from dga_core.benchmark.frozen import N_FOLDS, N_REPEATS
-from dga_core.benchmark.scoreboard import ERRORS, SIZES, Scoreboard
+from dga_core.benchmark.outside import source_rows
+from dga_core.benchmark.scoreboard import ERRORS, Scoreboard
 from dga_core.benchmark.trials import BLOCK_ROWS, DETECTION, TYPING
-from dga_core.data.corpus import CORPUS_SOURCES, VERSION
+from dga_core.data.corpus import VERSION, linked_to, zeroed_markers
+from dga_core.data.datasets import real_data_available
 from dga_core.data.sources import SOURCES
+from dga_core.evaluation.claims import NEGLIGIBLE_POINTS
 from dga_core.methods import PAPER_METHODS
 
-_CREDITS = {
-    "tc10": "Duval and dePablo, IEEE Electr. Insul. Mag. 17(2):31-41, 2001, doi:10.1109/57.917529",
-    "dgalab589": "Ibrahim, Ghoneim and Taha, IET Gener. Transm. Distrib. 12(18):4117-4124, 2018, "
-    "doi:10.1049/iet-gtd.2018.5564 (its licence, CC BY-NC 4.0, requires this citation)",
-    "mei387": "Mei Ting, MSc thesis, Xihua University, 2020",
-    "yin570": "probably from Yin Jinliang, PhD thesis, North China Electric Power University, 2013",
-    "lcoy355": "origin not stated",
-    "alan2321": "compiled by alan-456 from eight theses and the records of two grids",
-    "ufpa": "Otacílio Rodrigues Oliveira Filho, MSc thesis, Federal University of Pará",
-}
 
-
-def _listed(items: Iterable[object]) -> str:
-    *most, last = map(str, items)
-    return f"{', '.join(most)} and {last}" if most else last
-
-
-def methods_paragraph(board: Scoreboard, fitted_here: bool) -> list[str]:
+def methods_paragraph(board: Scoreboard, data: pd.DataFrame, on_corpus: bool, fitted_here: bool) -> list[str]:
     """The paragraph, and then its references. It describes only the protocols that the reference method has."""
-    name, tracks, sources = board.reference, board.tracks, list(CORPUS_SOURCES)
-
-    def ran(*protocols: str) -> bool:
-        return any(board.has(name, track, *protocols) for track in ("all", "faults"))
-
-    def size(track: str, protocol: str = "folds") -> str:
-        return f"{len(board.results(track, protocol).rows):,}"
-
-    sentences = [
-        f"We evaluated {name} on the benchmark of dga-core {__version__} [1], with version {VERSION} of its corpus: "
-        f"{size('all')} distinct samples of five dissolved gases, from {len(sources)} public data sets "
-        f"[2-{len(sources) + 1}]."
-    ]
-    if "all" in tracks:
-        sentences.append(
-            f"The track “all” has every sample, in the classes {_listed(board.results('all').classes)}; on it, a "
-            "conventional rule answers “normal” for a sample below its gas limits (its gate)."
-        )
-    if "faults" in tracks:
-        sentences.append(
-            f"The track “faults” has the {size('faults')} samples recorded as "
-            f"{_listed(board.results('faults').classes)}, and the rules run without their gates."
-        )
-    if tracks:
-        sentences.append(
-            f"We used the benchmark's frozen, stratified {N_FOLDS}-fold cross-validation with {N_REPEATS} repeats, in "
-            "which samples that resemble each other stay in one fold."
-        )
-    sentences.append(
-        f"All methods had the same training and test rows, and {'all' if fitted_here else 'the baselines'} were "
-        "scaled and fitted on the training rows alone. A sample without a diagnosis counts as an error."
-    )
-    if ran("unseen"):
-        sentences.append(
-            "Each data set was also held out in turn, together with every sample that resembles one of its own."
-        )
-    if ran("folds", *SIZES.values()):
-        sentences.append(f"Learning curves use {_listed([*SIZES, 100])} % of the first repeat's training rows.")
-    if ran("folds", *ERRORS.values()):
-        sentences.append(
-            "To simulate measurement error, each gas of the first repeat's test rows was multiplied by a log-normal "
-            f"factor with a standard deviation of about {_listed(ERRORS)} %."
-        )
-    if board.has(name, TYPING, "ufpa") or board.has(name, DETECTION, "ufpa"):
+    language, say = board.language, board.language.say
+    sources = [source for source in SOURCES if (data["source"] == source).any()]
+    about = {"names": language.listed(board.own), "version": __version__, "rows": f"{len(data):,}"}
+    if on_corpus:
+        sentences = [say("on_corpus", **about, corpus=VERSION, sources=len(sources), last=len(sources) + 1)]
+    else:
+        cited = f" [{', '.join(str(number + 2) for number in range(len(sources)))}]" if sources else ""
+        groups = f"{data['group'].nunique():,}"
+        sentences = [say("on_own_data", **about, cited=cited, groups=groups), _provenance(board, data)]
+    sentences += _tracks(board, "frozen_folds" if on_corpus else "new_folds")
+    sentences += [say("all_fitted" if fitted_here else "rivals_fitted"), say("no_diagnosis"), *_protocols(board)]
+    if board.has(board.reference, TYPING, "ufpa") or board.has(board.reference, DETECTION, "ufpa"):
         sources.append("ufpa")
-        sentences.append(
-            f"As an outside test, models trained on the corpus predicted the {size(DETECTION, 'ufpa')} samples of "
-            f"another data set [{len(sources) + 1}] that resemble none in the corpus, of which {size(TYPING, 'ufpa')} "
-            f"are faults; its intervals are taken over blocks of {BLOCK_ROWS} consecutive rows."
-        )
-    sentences.append(
-        "All intervals are 95 % intervals over groups of similar samples. Differences in accuracy are paired by "
-        "sample, and their intervals and p-values are adjusted by Holm's method for the comparisons in each table."
-    )
+        rows, faults = (f"{len(board.results(track, 'ufpa').rows):,}" for track in (DETECTION, TYPING))
+        sentences.append(say("outside", rows=rows, faults=faults, number=len(sources) + 1, block=BLOCK_ROWS))
+    sentences += [say("intervals"), *([] if on_corpus else too_small(board))]
+    return [*filter(None, [language.joined(sentences), say("translation")]), *_references(board, sources)]
 
-    software = f"dga-core {__version__}, with scikit-learn {version('scikit-learn')}"
-    references = [f"The dga-core contributors, {software}."]
+
+def _provenance(board: Scoreboard, data: pd.DataFrame) -> str:
+    if (data["source"] == "synthetic").any():
+        return board.language.say("synthetic")
+    if not real_data_available():
+        return board.language.say("overlap_unknown")
+    n_known = linked_to(zeroed_markers(data), source_rows()).sum()
+    return board.language.say("overlap" if n_known else "no_overlap", rows=f"{n_known:,}")
+
+
+def _tracks(board: Scoreboard, folds: str) -> Iterator[str]:
+    say = board.language.say
+    for track in board.tracks:
+        results = board.results(track)
+        yield say(f"{track}_classes", rows=f"{len(results.rows):,}", classes=board.language.listed(results.classes))
+        if board.merges_t1_t2(track):
+            yield say("merged")
+        if board.is_gated(track) and board.has_rules:
+            yield say("all_gated")
+    if board.tracks:
+        yield say(folds, folds=N_FOLDS, repeats=N_REPEATS)
+
+
+def _protocols(board: Scoreboard) -> Iterator[str]:
+    say = board.language.say
+
+    def listed(percents: Iterable[int]) -> str:
+        return board.language.listed(say("percent", value=value) for value in percents)
+
+    if any(board.has(board.reference, track, "unseen") for track in ("all", "faults")):
+        yield say("held_out")
+    if sizes := sorted({percent for track in board.tracks for percent in board.sizes(track)}):
+        yield say("sizes", percents=listed([*sizes, 100]))
+    if any(board.has(board.reference, track, *ERRORS.values()) for track in board.tracks):
+        yield say("errors", percents=listed(ERRORS))
+
+
+def too_small(board: Scoreboard) -> Iterator[str]:
+    """A sentence for each track on which some difference is neither established nor known to be negligible."""
+    language = board.language
+    for track in board.tracks:
+        table = board.leaderboard(track).drop(board.reference)
+        # Two methods that agree on each of n groups may still differ on 3 / n of new ones (the rule of three).
+        unseen = 300 / board.results(track).rows["group"].nunique()
+        reach = table[["difference_low", "difference_high"]].abs().max(axis=1).clip(lower=unseen)
+        if len(open_questions := table.index[(table["p_value"] >= 0.05) & (reach > NEGLIGIBLE_POINTS)]):
+            about = {"track": language.say(track), "name": board.reference, "margin": NEGLIGIBLE_POINTS}
+            yield language.say("too_small", **about, others=language.listed(open_questions))
+
+
+def _references(board: Scoreboard, sources: list[str]) -> list[str]:
+    say = board.language.say
+    references = [say("software", version=__version__, sklearn=version("scikit-learn"))]
     for source in sources:
         owner, repository, commit = SOURCES[source].address.split("/")[:3]
-        references.append(
-            f"{source}: {_CREDITS[source]}. File from github.com/{owner}/{repository}, commit {commit[:7]}."
-        )
+        address = f"github.com/{owner}/{repository}"
+        references.append(say("source", source=source, credit=say(source), address=address, commit=commit[:7]))
     numbered = [f"[{number}] {reference}" for number, reference in enumerate(references, start=1)]
     if papers := [method for method in PAPER_METHODS if method in board.methods]:
-        numbered.append(f"If you show {_listed(papers)}, also cite their papers, which docs/papers.md lists.")
-    return [" ".join(sentences), *numbered]
+        numbered.append(say("cite_papers", methods=board.language.listed(papers)))
+    return numbered

@@ -11,11 +11,10 @@ import pandas as pd
 from sklearn.base import clone, is_clusterer, is_regressor
 
 from dga_core._utils.errors import InputError
-from dga_core._utils.files import write_whole
-from dga_core._utils.parallel import parallel_stream
 from dga_core.benchmark.trials import DETECTION, Trial
+from dga_core.benchmark.user_code import code_and_values_key
 from dga_core.evaluation import fitting
-from dga_core.evaluation.fingerprint import code_key, digest, settings_key
+from dga_core.evaluation.stores import resume
 from dga_core.models.rule import Rule
 
 KEY = ["trial", "protocol", "id"]  # These three name a prediction.
@@ -34,6 +33,15 @@ def check_classifier(estimator: Any) -> None:
     usable = has_calls and not isinstance(estimator, type)
     if not usable or (hasattr(estimator, "__sklearn_tags__") and (is_clusterer(estimator) or is_regressor(estimator))):
         raise InputError("Give an instance of a scikit-learn classifier, such as RandomForestClassifier().")
+
+
+def check_t1_t2_apart(predicted: Any, trial: Trial) -> None:
+    """T12 is neither right nor wrong for a sample of T1 or T2, so no score would be fair."""
+    if (n_merged := np.sum(predicted == "T12")) and "T12" not in trial.classes and {"T1", "T2"} & set(trial.classes):
+        raise InputError(
+            f'The track "{trial.track}" tells T1 from T2 here, but the answer for {n_merged:,} rows is T12. Answer T1 '
+            'or T2, or "?", which counts as wrong; or use only the track "all", with T1 and T2 merged.'
+        )
 
 
 def _for_trial(estimator: Any, trial: Trial) -> Any:
@@ -57,6 +65,7 @@ def _margin_over_normal(model: Any, rows: pd.DataFrame) -> np.ndarray | None:
 def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
     rows, start = trial.tests[protocol], time.process_time()
     predicted = fitting.answers(model, rows, trial.classes)
+    check_t1_t2_apart(predicted, trial)
     columns = {"id": rows["id"].to_numpy(), "predicted": predicted, "predict_cpu_s": time.process_time() - start}
     if protocol in WITH_PROBABILITIES and hasattr(model, "predict_proba"):
         p = pd.DataFrame(fitting.probabilities(model, rows, trial.classes), columns=trial.classes)
@@ -69,7 +78,7 @@ def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
     return pd.DataFrame({"trial": trial.name, "protocol": protocol, **columns, "rows_key": trial.key(protocol)})
 
 
-def _run_trial(estimator: Any, trial: Trial) -> pd.DataFrame:
+def run_trial(estimator: Any, trial: Trial) -> pd.DataFrame:
     start = time.process_time()
     model = fitting.fit_one(_for_trial(estimator, trial), trial.train, trial.seed)
     seconds = time.process_time() - start
@@ -80,28 +89,20 @@ def _run_trial(estimator: Any, trial: Trial) -> pd.DataFrame:
 def run_trials(estimator: Any, trials: list[Trial], label: str, cache: Path | None = None) -> pd.DataFrame:
     """A row for each prediction, by id and without gases. `label` names the progress bar.
 
-    Finished fits are kept in `cache`, under the estimator's settings, the rows and the version of our code. A user's
-    own code may have changed unseen, so one of them is fitted again, and they are used only if it agrees.
+    Finished fits are kept in `cache`, under the rows and all of the estimator's code and values that can be seen from
+    here. It may also read a file or the environment, so they are used only if one fit of each track agrees when it is
+    made again.
     """
-    done: dict[int, pd.DataFrame] = {}
-    if cache:
-        method = (code_key(), settings_key(estimator))
-        keys = [[(trial.name, name, trial.key(name)) for name in trial.tests] for trial in trials]
-        files = [cache / f"{digest(method, key)}.parquet" for key in keys]
-        done = {number: pd.read_parquet(path) for number, path in enumerate(files) if path.exists()}
-        if done and not _same(done[min(done)], *parallel_stream(_run_trial, [(estimator, trials[min(done)])], label)):
-            for number in done:
-                files[number].unlink()
-            done = {}
-    missing = [number for number in range(len(trials)) if number not in done]
-    for table, number in zip(parallel_stream(_run_trial, [(estimator, trials[i]) for i in missing], label), missing):
-        done[number] = table
-        if cache:
-            write_whole(files[number], table.to_parquet())
-    return pd.concat([done[number] for number in sorted(done)], ignore_index=True)
+    method = code_and_values_key(estimator) if cache else None
+    tasks = {(method, trial.track, trial.name, *map(trial.key, trial.tests)): (estimator, trial) for trial in trials}
+
+    def one_of_each_track(finished: list[Any]) -> list[Any]:
+        return list({key[1]: key for key in reversed(finished)}.values())
+
+    return pd.concat(resume(run_trial, tasks, label, cache, complaint, one_of_each_track), ignore_index=True)
 
 
-def disagreement(first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, float]:
+def _disagreement(first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, float]:
     """For two tables of the same rows: the share of labels that differ, and the mean share of probability moved."""
     p, q = (table.filter(regex="^p_").dropna(how="all").dropna(how="all", axis=1) for table in (first, second))
     labels = float(np.mean(first["predicted"].to_numpy() != second["predicted"].to_numpy()))
@@ -110,5 +111,11 @@ def disagreement(first: pd.DataFrame, second: pd.DataFrame) -> tuple[float, floa
     return labels, float(np.nansum(np.abs(p.to_numpy() - q[p.columns].to_numpy())) / 2 / max(len(p), 1))
 
 
-def _same(first: pd.DataFrame, second: pd.DataFrame) -> bool:
-    return max(disagreement(first, second)) < 10**-DECIMALS
+def complaint(
+    before: pd.DataFrame, fresh: pd.DataFrame, limits: tuple[float, float] = (0, 10**-DECIMALS)
+) -> str | None:
+    """How far fresh predictions are from earlier ones, if that is beyond the `limits` for labels and probability."""
+    labels, probability = _disagreement(before, fresh)
+    if labels <= limits[0] and probability <= limits[1]:
+        return None
+    return f"differs from what the code now gives, in {labels:.1%} of labels and {probability:.1%} of probability"

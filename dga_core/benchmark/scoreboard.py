@@ -10,7 +10,8 @@ from sklearn.metrics import precision_recall_fscore_support
 
 from dga_core._utils.errors import InputError
 from dga_core.benchmark import outside
-from dga_core.benchmark.frozen import N_FOLDS, N_REPEATS, TRACKS, new_splits
+from dga_core.benchmark.frozen import N_FOLDS, TRACKS
+from dga_core.benchmark.language import Language
 from dga_core.benchmark.leaderboard import Predictions, ProtocolResults, best_first, leaderboard, stored_tables
 from dga_core.benchmark.running import run_trials
 from dga_core.benchmark.trials import (
@@ -20,34 +21,40 @@ from dga_core.benchmark.trials import (
     TYPING,
     Trial,
     all_trials,
-    cross_validation_trials,
+    own_data_trials,
 )
 from dga_core.methods import get_method
 from dga_core.rules import RULES
-from dga_core.vocabulary import in_order, rules_can_name
+from dga_core.vocabulary import rules_can_name
 
 ERRORS = {percent: f"error-{percent}" for percent in ERROR_PERCENTS}
 SIZES = {percent: f"size-{percent}" for percent in TRAINING_PERCENTS}
-_ACCURACY = {"mean": "accuracy"}
+
+
+def usable_on(data: pd.DataFrame, methods: Sequence[str]) -> list[str]:
+    """Without IEC codes as labels, no rule can be scored."""
+    return [name for name in methods if name not in RULES or rules_can_name(data["fault"])]
 
 
 class Scoreboard(Predictions):
     """The benchmark's tables. Scores are in per cent, with 95 % intervals from `low` to `high`.
 
-    Parameters
-    ----------
-    trials : list of Trial
-    tables : dict
-        Each method's predictions in those trials.
-    reference : str
-        The method that the others are compared with.
+    `tables` has each method's predictions in the `trials`. The others are compared with the `reference`, and its
+    `variants` are shown wherever it is. Captions and figures are worded in `language`.
     """
 
-    def __init__(self, trials: list[Trial], tables: Mapping[str, pd.DataFrame], reference: str) -> None:
+    def __init__(
+        self,
+        trials: list[Trial],
+        tables: Mapping[str, pd.DataFrame],
+        reference: str,
+        variants: Sequence[str] = (),
+        language: Language | None = None,
+    ) -> None:
         if reference not in tables:
             raise InputError(f"The reference must be one of {', '.join(tables)}; got {reference!r}.")
         super().__init__(trials, tables)
-        self.reference = reference
+        self.reference, self.own, self.language = reference, [reference, *variants], language or Language()
         self.results = cache(self.results)  # type: ignore[method-assign]
 
     @classmethod
@@ -59,14 +66,9 @@ class Scoreboard(Predictions):
     @classmethod
     def fitted(cls, data: pd.DataFrame, methods: Sequence[str]) -> "Scoreboard":
         """The same cross-validation on other data, for each track that it allows. The first method is the reference."""
-        # Without IEC codes, no rule can be scored, and we cannot know which of the classes are faults.
-        coded = rules_can_name(data["fault"])
-        methods = [name for name in methods if coded or name not in RULES]
-        splits = {track: new_splits(data, track) for track in TRACKS if coded or track == "all"}
-        complete = [track for track in splits if len(splits[track]) == N_FOLDS * N_REPEATS]
-        if not complete or not methods:
-            raise InputError(f"The benchmark needs a method, and data with two classes in each of {N_FOLDS} folds.")
-        trials = [trial for track in complete for trial in cross_validation_trials(splits[track], track)]
+        if not (methods := usable_on(data, methods)):
+            raise InputError("The benchmark needs a method that can learn these labels.")
+        trials = own_data_trials(data)
         return cls(trials, {name: run_trials(get_method(name), trials, name) for name in methods}, methods[0])
 
     @property
@@ -74,14 +76,19 @@ class Scoreboard(Predictions):
         """The tracks on whose folds the reference was scored."""
         return [track for track in TRACKS if self.has(self.reference, track, "folds")]
 
+    @property
+    def has_rules(self) -> bool:
+        return any(name in RULES for name in self.methods)
+
     def leaderboard(self, track: str) -> pd.DataFrame:
         return leaderboard(self.results(track), self.reference)
 
     def lineup(self, ranked: Sequence[str]) -> list[str]:
-        """The methods that a figure of curves shows: the reference, the best three learners and the best rule."""
-        others = [name for name in ranked if name != self.reference]
+        """What a figure of curves shows: the reference and its variants, the best other learners, and the best rule."""
+        own = [name for name in self.own if name in ranked or name == self.reference]
+        others = [name for name in ranked if name not in own]
         learners, rules = ([name for name in others if (name in RULES) == is_rule] for is_rule in (False, True))
-        return [self.reference, *learners[:3], *rules[:1]]
+        return [*own, *learners[: max(1, 4 - len(own))], *rules[:1]]
 
     def per_class(self, track: str) -> pd.DataFrame:
         """Each (method, class): its number of rows, and its precision, recall and F1 over all folds together."""
@@ -97,14 +104,11 @@ class Scoreboard(Predictions):
 
     def confusion(self, track: str) -> pd.DataFrame:
         """How often the reference gave each answer for each recorded class. A row is counted once in each repeat."""
-        results = self.results(track)
-        counts = pd.crosstab(np.concatenate(results.truth), np.concatenate(results.predicted[self.reference]))
-        counts = counts.reindex(results.classes, columns=in_order([*results.classes, *counts.columns]), fill_value=0)
-        return counts.rename_axis(index="recorded", columns="predicted")
+        return self.results(track).confusion_counts(self.reference)
 
     def conflicts(self) -> pd.DataFrame:
         """The track "all" with the samples whose sources disagree on the label restored, as test rows only."""
-        return best_first(self.results("all", "conflicts").summary().rename(columns=_ACCURACY))
+        return best_first(self.results("all", "conflicts").accuracies())
 
     def unseen_sources(self, track: str) -> pd.DataFrame:
         """The accuracy on each source, then the leaderboard of their mean. Its intervals are for these six sources."""
@@ -127,6 +131,14 @@ class Scoreboard(Predictions):
         """Whether the rules ran with their gates, as they do wherever some samples are normal."""
         return track == "all" and any("N" in trial.classes for trial in self.trials if trial.track == track)
 
+    def merges_t1_t2(self, track: str) -> bool:
+        rows = next(trial.train for trial in self.trials if trial.track == track)
+        return bool((rows["fault"] != rows["fault_detail"]).any())
+
+    def sizes(self, track: str) -> dict[int, str]:
+        """The protocols of the reference's learning curve, by their per cent. A small data set has few, or none."""
+        return {percent: size for percent, size in SIZES.items() if self.has(self.reference, track, "folds", size)}
+
     def noise(self, track: str) -> pd.DataFrame:
         """The accuracy of each (method, measurement error in per cent)."""
         results = {0: self._first_repeat(track)} | {x: self.results(track, name) for x, name in ERRORS.items()}
@@ -134,7 +146,7 @@ class Scoreboard(Predictions):
 
     def learning_curve(self, track: str) -> pd.DataFrame:
         """The accuracy of each (method, number of training rows)."""
-        results = [*(self.results(track, name) for name in SIZES.values()), self._first_repeat(track)]
+        results = [*(self.results(track, name) for name in self.sizes(track).values()), self._first_repeat(track)]
         sizes = [round(np.mean([len(split.train) for split in one.splits])) for one in results]
         return self._curves(dict(zip(sizes, results)), "training_rows")
 
@@ -142,9 +154,9 @@ class Scoreboard(Predictions):
         return self.results(track, "folds", ERRORS[ERROR_PERCENTS[0]])
 
     def _curves(self, results: Mapping[int, ProtocolResults], x_name: str) -> pd.DataFrame:
-        table = pd.concat({x: one.summary() for x, one in results.items()}, names=[x_name, "method"]).swaplevel()
-        ranked = table["mean"].groupby("method").mean().sort_values(ascending=False, kind="stable").index
-        return table.loc[ranked].rename(columns=_ACCURACY)
+        table = pd.concat({x: one.accuracies() for x, one in results.items()}, names=[x_name, "method"]).swaplevel()
+        ranked = table["accuracy"].groupby("method").mean().sort_values(ascending=False, kind="stable").index
+        return table.loc[ranked]
 
     def prediction_sets(self, track: str, protocol: str, name: str) -> pd.DataFrame:
         """The test rows, with whether a method's set of candidates `covers` the recorded class, and its `size`."""

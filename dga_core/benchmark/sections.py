@@ -7,13 +7,11 @@ import pandas as pd
 
 from dga_core.benchmark import figures
 from dga_core.benchmark.frozen import N_FOLDS, N_REPEATS, TRACKS
-from dga_core.benchmark.scoreboard import ERRORS, SIZES, Scoreboard
+from dga_core.benchmark.scoreboard import ERRORS, Scoreboard
 from dga_core.benchmark.trials import DETECTION, TYPING
 from dga_core.plots import Plot
 from dga_core.rules import RULES
 
-_TRACKS = {"all": "Track “all”: every sample.", "faults": "Track “faults”: faulty samples only."}
-_GATED, _NOT_GATED = "Rules are gated; compare with them on the track “faults”.", "Rules run without their gates."
 _PER_TRACK = ("leaderboard", "per_class", "confusion", "unseen_sources", "noise", "learning_curve")
 NAMES = (
     *(f"{name}_{track}" for track in TRACKS for name in _PER_TRACK),
@@ -33,8 +31,10 @@ class Section:
 
 
 def track_note(board: Scoreboard, track: str, has_rules: bool = True) -> str:
-    """The end of a caption: which track it is, and how the rules ran."""
-    return f"{_TRACKS[track]} {_GATED if board.is_gated(track) else _NOT_GATED}" if has_rules else _TRACKS[track]
+    """The end of a caption: which track it is, whether it merges T1 and T2, and how the rules ran."""
+    gates = "not_gated" if not board.is_gated(track) else "gated_see_faults" if "faults" in board.tracks else "gated"
+    texts = [f"track_{track}", *["merged"] * board.merges_t1_t2(track), *[gates] * has_rules]
+    return board.language.joined(map(board.language.say, texts))
 
 
 def sections(board: Scoreboard) -> Iterator[Section]:
@@ -42,57 +42,47 @@ def sections(board: Scoreboard) -> Iterator[Section]:
     for track in TRACKS:
         for section in _track_sections(board, track):
             has_rules = section.printed is not None and any(name in RULES for name in section.printed.index)
-            caption = f"{section.caption} {track_note(board, track, has_rules)}"
+            caption = board.language.joined([section.caption, track_note(board, track, has_rules)])
             yield replace(section, name=f"{section.name}_{track}", caption=caption)
     if board.has(board.reference, TYPING, "ufpa"):
         table = board.ufpa_typing()
-        caption = "Accuracy in % on the new faults of the outside set ufpa, in five classes. Rules run without gates."
-        caption += f" {_differences(board.reference)}"
-        yield Section("ufpa_typing", caption, table, table, figures.accuracy(board, table))
+        yield _section(board, "ufpa_typing", table, table, figures.accuracy(board, table))
     if board.has(board.reference, DETECTION, "ufpa"):
         table, curves = board.ufpa_detection(), board.ufpa_curves()
-        caption = "Detection on the new rows of ufpa: normal samples called faulty, and faults found, in %."
-        yield Section("ufpa_detection", caption, table, table, figures.detection(board, table, curves))
-        yield Section("ufpa_detection_curves", caption, curves, None)
+        yield _section(board, "ufpa_detection", table, table, figures.detection(board, table, curves))
+        yield Section("ufpa_detection_curves", "", curves, None)
 
 
 def _track_sections(board: Scoreboard, track: str) -> Iterator[Section]:
     name, gated = board.reference, board.is_gated(track)
     if board.has(name, track, "folds"):
         table = board.leaderboard(track)
-        caption = f"Accuracy in % over {N_FOLDS} × {N_REPEATS} grouped folds. {_differences(name)}"
-        yield Section("leaderboard", caption, table, table, figures.accuracy(board, table, gated))
-
+        yield _section(board, "leaderboard", table, table, figures.accuracy(board, table, gated))
         table = board.per_class(track)
-        yield Section("per_class", f"Precision, recall and F1 of {name}, in %.", table, table.loc[name])
-
+        yield _section(board, "per_class", table, table.loc[name])
         table = board.confusion(track)
-        caption = (
-            f"Recorded classes (rows) and the answers of {name}. Each sample is counted in all {N_REPEATS} repeats."
-        )
-        yield Section("confusion", caption, table, table, figures.confusion(table))
+        yield _section(board, "confusion", table, table, figures.confusion(board, track))
     if board.has(name, track, "folds", "conflicts"):
         table = board.conflicts()
-        yield Section("conflicts", "Accuracy in % when samples with conflicting labels are also tested.", table, table)
+        yield _section(board, "conflicts", table, table)
     if board.has(name, track, "unseen"):
         table = board.unseen_sources(track)
-        caption = f"Accuracy in % on each source when it is left out of training, and their mean. {_differences(name)}"
-        yield Section("unseen_sources", caption, table, table, figures.accuracy(board, table, gated))
+        yield _section(board, "unseen_sources", table, table, figures.accuracy(board, table, gated))
     if board.has(name, track, "folds", *ERRORS.values()):
         table = board.noise(track)
-        caption = "Accuracy in % against the measurement error of the test gases."
-        yield Section("noise", caption, table, _wide(table, "{} %"), figures.curves(board, table, gated=gated))
-    if board.has(name, track, "folds", *SIZES.values()):
+        yield _section(board, "noise", table, _wide(table, "{} %"), figures.curves(board, table, gated=gated))
+    if board.sizes(track):
         table = board.learning_curve(track)
-        caption = "Accuracy in % against the number of training rows."
-        yield Section("learning_curve", caption, table, _wide(table, "{:,}"), figures.curves(board, table, gated=gated))
+        yield _section(board, "learning_curve", table, _wide(table, "{:,}"), figures.curves(board, table, gated=gated))
 
 
-def _differences(name: str) -> str:
-    return (
-        f"Brackets hold 95 % intervals. A difference is the accuracy of {name} minus the row's, in points; its "
-        "interval and p-value are adjusted by Holm's method."
-    )
+def _section(
+    board: Scoreboard, name: str, numbers: pd.DataFrame, printed: pd.DataFrame, plot: Plot | None = None
+) -> Section:
+    """A section under the catalogue's caption of the same name."""
+    texts = [name, "differences"] if "p_value" in printed else [name]
+    sentences = [board.language.say(text, name=board.reference, folds=N_FOLDS, repeats=N_REPEATS) for text in texts]
+    return Section(name, board.language.joined(sentences), numbers, printed, plot)
 
 
 def _wide(curves: pd.DataFrame, heading: str) -> pd.DataFrame:

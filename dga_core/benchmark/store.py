@@ -1,21 +1,22 @@
-"""Storing each method's predictions, reading them, and checking that the code still gives them."""
+"""Reading the stored predictions, and checking that the code still gives them. tools/benchmark.py stores them."""
 
 import hashlib
 import json
-import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from dga_core._utils.files import BENCHMARK, write_whole
+from dga_core._utils.files import BENCHMARK
 from dga_core.benchmark.frozen import TRACKS
-from dga_core.benchmark.running import TIMES, disagreement, run_trials
+from dga_core.benchmark.running import complaint, run_trial
 from dga_core.benchmark.trials import Trial, all_trials
 from dga_core.data.corpus import VERSION
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation.fingerprint import settings_key
+from dga_core.evaluation.stores import advice, spot_check
 from dga_core.methods import LEARNERS, METHODS, get_method
 
 # How far a recomputed fold may be from the stored one: the share of labels that differ, and the mean share of
@@ -43,31 +44,12 @@ def stored_predictions(method: str, trials: Sequence[Trial], folder: Path = BENC
     return table if len(table) == sum(len(rows) for trial in trials for rows in trial.tests.values()) else None
 
 
-def run_benchmark(cache: Path, methods: Sequence[str] = METHODS, folder: Path = BENCHMARK) -> Iterator[str]:
-    """Run and store each method in turn, and yield its name. An interrupted run resumes from `cache`."""
-    estimators = {method: get_method(method) for method in methods}
-    trials = all_trials(load_dataset("corpus"))
-    for method, estimator in estimators.items():
-        table = run_trials(estimator, trials, method, cache / method)
-        seconds = table.loc[table["trial"].str.startswith("all-fold") & (table["protocol"] == "folds"), TIMES].median()
-        content = table.drop(columns=TIMES).to_parquet(compression="zstd", compression_level=19)
-        entries = stored_manifest(folder)["methods"]
-        entries[method] = {"settings_key": settings_key(estimator), "sha256": hashlib.sha256(content).hexdigest()}
-        entries[method] |= {name: float(f"{value:.2g}") for name, value in seconds.items()}
-        write_whole(folder / f"{method}.parquet", content)
-        manifest = {"corpus_version": VERSION, "methods": dict(sorted(entries.items()))}
-        write_whole(folder / "manifest.json", json.dumps(manifest, indent=1) + "\n")
-        yield method
-    for method in estimators:
-        shutil.rmtree(cache / method)
-
-
 def check_benchmark(methods: Sequence[str] = METHODS, folder: Path = BENCHMARK) -> list[str]:
     """What is wrong with the stored predictions. Settings and rows are compared by key, and code by running it."""
     trials = all_trials(load_dataset("corpus"))
     problems = {method: _problem(method, trials, folder) for method in methods}
     return [
-        f"data/benchmark/{method}.parquet {problem}; run `python -m tools.benchmark {method}`"
+        f"data/benchmark/{method}.parquet {problem}; {advice(f'make benchmark ARGS={method}')}"
         for method, problem in problems.items()
         if problem
     ]
@@ -84,11 +66,6 @@ def _problem(method: str, trials: list[Trial], folder: Path) -> str | None:
     if (stored := stored_predictions(method, trials, folder)) is None:
         return "was stored for other rows or folds"
 
-    def drift(chosen: list[Trial]) -> tuple[float, float]:
-        names = [trial.name for trial in chosen]
-        earlier = pd.concat([stored[stored["trial"] == name] for name in names])
-        return disagreement(earlier, run_trials(get_method(method), chosen, f"checking {method}"))
-
     folds = [[trial for trial in trials if trial.track == track and "folds" in trial.tests] for track in TRACKS]
     if method in LEARNERS:
         limits = CLOSE if method in STEADY else AFTER_ROUNDING
@@ -96,7 +73,6 @@ def _problem(method: str, trials: list[Trial], folder: Path) -> str | None:
     else:  # A rule costs nothing and has no rounding to forgive, so it is checked on every row, gated and not.
         limits = (0, 0)
         attempts = [[trial for track in folds for trial in track if "error-5" in trial.tests]]
-    for labels, probability in map(drift, attempts):
-        if labels <= limits[0] and probability <= limits[1]:
-            return None
-    return f"differs from what the code now gives, in {labels:.1%} of labels and {probability:.1%} of probability"
+    estimator = get_method(method)
+    tasks = [[((estimator, trial), stored[stored["trial"] == trial.name]) for trial in chosen] for chosen in attempts]
+    return spot_check(run_trial, tasks, partial(complaint, limits=limits), f"checking {method}")

@@ -7,35 +7,32 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from dga_core.benchmark.frozen import N_FOLDS, TRACKS, conflicting_samples, frozen_splits, track_rows
+from dga_core._utils.errors import InputError
+from dga_core.benchmark.frozen import (
+    N_FOLDS,
+    N_REPEATS,
+    TRACKS,
+    conflicting_samples,
+    frozen_splits,
+    new_splits,
+    track_rows,
+)
 from dga_core.data.corpus import linked_to
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation.fingerprint import digest, rows_key
 from dga_core.evaluation.splits import Split, faults_only, fewer_groups, unseen_sources
-from dga_core.vocabulary import GASES, in_order
+from dga_core.vocabulary import GASES, in_order, rules_can_name
 
 ERROR_PERCENTS = (5, 10, 20)
 TRAINING_PERCENTS = (10, 25, 50)
+FEWEST_TRAINING_ROWS = 30  # For a point of a learning curve. With fewer, methods cannot cross-validate their settings.
 TYPING, DETECTION = "ufpa-typing", "ufpa-detection"
 BLOCK_ROWS, FEWEST_BLOCKS = 50, 30
 
 
 @dataclass(frozen=True)
 class Trial:
-    """One fit of a method.
-
-    Attributes
-    ----------
-    name : str
-        Such as "faults-fold-03".
-    track : str
-    train : DataFrame
-    seed : int
-    tests : dict
-        The test rows of each protocol that uses this fit.
-    classes : list of str
-        The labels of the training and test rows.
-    """
+    """One fit of a method, such as "faults-fold-03". `tests` has the test rows of each protocol that uses this fit."""
 
     name: str
     track: str
@@ -70,7 +67,9 @@ def fold_trials(splits: list[Split], track: str) -> list[Trial]:
     return [trial_of(f"{track}-fold-{number:02d}", track, "folds", split) for number, split in enumerate(splits)]
 
 
-def cross_validation_trials(splits: list[Split], track: str, conflicts: Sequence[pd.DataFrame] = ()) -> list[Trial]:
+def cross_validation_trials(
+    splits: list[Split], track: str, conflicts: Sequence[pd.DataFrame] = (), sizes: Sequence[int] = TRAINING_PERCENTS
+) -> list[Trial]:
     """The folds, measurement error and the learning curve. The last two use the first repeat's five folds."""
     trials = fold_trials(splits, track)
     for trial, rows in zip(trials, conflicts):
@@ -78,7 +77,7 @@ def cross_validation_trials(splits: list[Split], track: str, conflicts: Sequence
     for number, split in enumerate(splits[:N_FOLDS]):
         for percent in ERROR_PERCENTS:
             trials[number].tests[f"error-{percent}"] = with_measurement_error(split.test, percent, split.seed)
-        for percent in TRAINING_PERCENTS:
+        for percent in sizes:
             smaller = fewer_groups(split, percent / 100)
             trials.append(trial_of(f"{track}-size-{percent}-fold-{number:02d}", track, f"size-{percent}", smaller))
     return trials
@@ -95,13 +94,30 @@ def track_trials(corpus: pd.DataFrame, track: str) -> list[Trial]:
     return trials
 
 
-def new_rows(table: pd.DataFrame, corpus: pd.DataFrame) -> pd.DataFrame:
-    """The rows that do not resemble any row of the corpus, with blocks of consecutive rows as their groups.
+def own_data_trials(data: pd.DataFrame) -> list[Trial]:
+    """Cross-validation on data other than the corpus. The track "faults" is left out where it would add nothing."""
+    splits = {"all": new_splits(data, "all")}
+    if len(splits["all"]) < N_FOLDS * N_REPEATS:
+        raise InputError(
+            f"Cross-validation needs {N_FOLDS} separate groups or more, and two classes to train on in every fold. "
+            f"The data has {data['group'].nunique()} groups and {data['fault'].nunique()} classes."
+        )
+    # Without IEC codes we cannot know which of the classes are faults.
+    differs = rules_can_name(data["fault"]) and list(track_rows(data, "faults")["fault"]) != list(data["fault"])
+    if differs and len(faults := new_splits(data, "faults")) == N_FOLDS * N_REPEATS:
+        splits["faults"] = faults
+    n_train = min(len(split.train) for track in splits for split in splits[track])
+    sizes = [percent for percent in TRAINING_PERCENTS if n_train * percent / 100 >= FEWEST_TRAINING_ROWS]
+    return [trial for track in splits for trial in cross_validation_trials(splits[track], track, sizes=sizes)]
+
+
+def new_rows(table: pd.DataFrame, known: pd.DataFrame) -> pd.DataFrame:
+    """The rows that do not resemble any `known` row, with blocks of consecutive rows as their groups.
 
     Files often list a transformer's samples one after another without naming it, so neighbours are not independent.
     A small file gets shorter blocks. Each of the table's own groups stays whole, in the block of its first row.
     """
-    rows = table[~linked_to(table, corpus)].reset_index(drop=True)
+    rows = table[~linked_to(table, known)].reset_index(drop=True)
     block = rows.index.to_series() // np.clip(len(rows) // FEWEST_BLOCKS, 1, BLOCK_ROWS)
     return rows.assign(group=block.groupby(rows["group"]).transform("first"))
 
