@@ -8,13 +8,26 @@ import numpy as np
 import torch
 from torch import nn
 
-from dga_core.models._fast.cnn_training import NOISE_LEVELS
-from dga_core.models.cnn import CNN
+from dga_core.models.cnn import CNN, Network
+from dga_core.models.torch_training import NOISE_LEVELS, draw_epochs, seeded
 
 
-def torch_cnn(model: CNN, weights: list[np.ndarray], X: np.ndarray, y: np.ndarray, draws: Any) -> np.ndarray:
-    """Train torch's own layers and optimiser from these first weights, batches and dropout; give the probabilities."""
-    n = model.n_kernels
+def start_of_fit(model: CNN, X: np.ndarray, y: np.ndarray) -> tuple[list[np.ndarray], np.random.Generator]:
+    """The first weights and biases of `model.fit`, and the generator that goes on to draw its epochs."""
+    with seeded(rng := model._rng()):
+        sizes = model.n_kernels, model.kernel_size, model.n_layers, model.pooling, model.n_dense
+        network = Network(X.shape[1], y.max() + 1, *sizes)
+    return [theta.detach().numpy() for theta in network.parameters()], rng
+
+
+def torch_cnn(model: CNN, X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Train torch's own layers and optimiser from the first weights, batches and dropout of `model.fit`.
+
+    Gives the probabilities of the training rows.
+    """
+    n, (weights, rng) = model.n_kernels, start_of_fit(model, X, y)
+    stretches = np.diff([0, *model._checkpoints()])
+    drawn = [draw_epochs(rng, n_epochs, len(y), model.batch_size, model.n_dense) for n_epochs in stretches]
     pool = (nn.MaxPool1d if model.pooling == "max" else nn.AvgPool1d)(2, ceil_mode=True)
     layers = [nn.Conv1d(1, n, model.kernel_size), nn.ReLU(), pool]
     pooled = math.ceil((X.shape[1] - model.kernel_size + 1) / 2)
@@ -23,13 +36,13 @@ def torch_cnn(model: CNN, weights: list[np.ndarray], X: np.ndarray, y: np.ndarra
     body = nn.Sequential(*layers, nn.Flatten(), nn.Linear(n * pooled, model.n_dense), nn.ReLU())
     head = nn.Linear(model.n_dense, len(weights[-1]))
     parameters = [*body.parameters(), *head.parameters()]
-    for parameter, value in zip(parameters, [part for layer in weights for part in (layer[:, :-1], layer[:, -1])]):
-        parameter.data = torch.tensor(value, dtype=torch.float32).reshape(parameter.shape).contiguous()
+    for parameter, value in zip(parameters, weights):
+        parameter.data = torch.tensor(value)
     kind = torch.optim.Adam if model.optimiser == "adam" else torch.optim.SGD
     decayed: dict[str, Any] = {"params": parameters[-2:], "weight_decay": model.weight_decay}
     optimiser = kind([{"params": parameters[:-2]}, decayed], model.learning_rate)
     inputs, targets = torch.tensor(X, dtype=torch.float32)[:, None], torch.tensor(y)
-    for order, noise in zip(*draws):
+    for order, noise in (epoch for draws in drawn for epoch in zip(*draws)):
         masks = torch.tensor((noise >= int(model.dropout * NOISE_LEVELS)) / (1 - model.dropout), dtype=torch.float32)
         for rows, mask in zip(torch.tensor(order).split(model.batch_size), masks):
             optimiser.zero_grad()
@@ -38,8 +51,8 @@ def torch_cnn(model: CNN, weights: list[np.ndarray], X: np.ndarray, y: np.ndarra
     return head(body(inputs)).softmax(1).detach().numpy()
 
 
-def jax_seconds(model: CNN, all_weights: list[Any], X: np.ndarray, y: np.ndarray, epochs: int) -> tuple[float, float]:
-    """Train the paper's best model from each set of first weights at once, by jit, vmap and scan.
+def jax_seconds(models: list[CNN], X: np.ndarray, y: np.ndarray) -> tuple[float, float]:
+    """Train the paper's best model from the first weights of all these models at once, by jit, vmap and scan.
 
     Gives the seconds, without compilation, and the networks' mean training accuracy. It runs on the cores that the
     process is allowed, so pin the process to one.
@@ -47,6 +60,7 @@ def jax_seconds(model: CNN, all_weights: list[Any], X: np.ndarray, y: np.ndarray
     import jax
     import jax.numpy as jnp
 
+    model, all_weights = models[0], [start_of_fit(one, X, y)[0] for one in models]
     n_batches = -(-len(y) // model.batch_size)
     width = n_batches * model.batch_size
     windows = jnp.asarray(np.stack([X[:, :4], X[:, 1:]], axis=1), jnp.float32)
@@ -83,7 +97,7 @@ def jax_seconds(model: CNN, all_weights: list[Any], X: np.ndarray, y: np.ndarray
         return jax.lax.scan(epoch, state, (orders, noise))[0]
 
     rng, count, chunk = np.random.default_rng(0), len(all_weights), 10
-    start = [np.stack(part) for part in zip(*([a for w in ws for a in (w[:, :-1].T, w[:, -1])] for ws in all_weights))]
+    start = [np.stack([w.squeeze().T for w in same]) for same in zip(*all_weights)]
     start = [jnp.asarray(part, jnp.float32) for part in start]
     state = (start, [0 * part for part in start], [0 * part for part in start], jnp.ones(count))
 
@@ -95,7 +109,7 @@ def jax_seconds(model: CNN, all_weights: list[Any], X: np.ndarray, y: np.ndarray
 
     advance(state)
     began = time.perf_counter()
-    for _ in range(epochs // chunk):
+    for _ in range(model.epochs // chunk):
         state = advance(state)
     seconds = time.perf_counter() - began
     return seconds, float((jax.vmap(lambda p: logits(p, windows, 1.0))(state[0]).argmax(axis=2) == y).mean())

@@ -11,21 +11,20 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import torch
 from sklearn.model_selection import GridSearchCV, LeaveOneOut, cross_val_score
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
 from dga_core import GASES, load_dataset
+from dga_core._utils.errors import install_command
 from dga_core._utils.folds import folds
 from dga_core.data.corpus import nine_states
 from dga_core.evaluation.splits import draws, repeated_splits
 from dga_core.features import GasFeatures
-from dga_core.models._fast.cnn_training import Trainer, draw_epochs
 from dga_core.models._fast.svm_grid import best_cell
 from dga_core.models.adaptive_knn import AdaptiveKNN
-from dga_core.models.cnn import CNN, Network
+from dga_core.models.cnn import CNN
 from dga_core.models.fusion_svm import DECADES
 from dga_core.models.rbpnn import RBPNN
 from dga_core.models.woa_svm import cross_validation
@@ -58,44 +57,26 @@ def _papers_training_rows() -> tuple[np.ndarray, np.ndarray]:
     return scaled(draws(load_dataset("corpus"), 275, 2, seed=1)[0].train, "percent")
 
 
-def _settings(model: CNN) -> tuple[Any, ...]:
-    return True, model.dropout, True, model.learning_rate, model.weight_decay
-
-
 def cnn_against_jax() -> Timing:
     """40 of the paper's networks, for 2500 epochs of 9 steps. Their mean training accuracies must agree.
 
-    Ours is the whole of `fit`, with its history of the loss. JAX only trains, so our time for training alone is printed
-    too. Both draw their batches and dropout with NumPy, and neither pays for compilation.
+    Ours is the whole of `fit`, with its check against autograd and its history of the loss. JAX only trains. Both draw
+    their batches and dropout with NumPy, and neither pays for compilation.
     """
-    (X, y), seeds = _papers_training_rows(), range(40)
-    CNN(epochs=1).fit(X, y)
-    ours, models = timed(lambda: [CNN(random_state=seed).fit(X, y) for seed in seeds])
-    weights = [CNN().first_weights(5, y.max() + 1, np.random.default_rng(seed)) for seed in seeds]
-    theirs, accuracy = jax_seconds(CNN(), weights, X, y, CNN().epochs)
-
-    def train(first: list[np.ndarray], rng: np.random.Generator) -> None:
-        trainer = Trainer(first, X, y, 32, _settings(CNN()))
-        for _ in range(CNN().epochs // 10):
-            trainer.run(draw_epochs(rng, 10, len(y), 32, 32))
-
-    training = sum(timed(train, first, np.random.default_rng(seed))[0] for seed, first in zip(seeds, weights))
-    print(f"cnn: training alone takes {training:.2f} s, which is {theirs / training:.1f}x the speed of JAX")
+    (X, y), models = _papers_training_rows(), [CNN(random_state=seed) for seed in range(40)]
+    CNN().fit(X, y)
+    ours, _ = timed(lambda: [model.fit(X, y) for model in models])
+    theirs, accuracy = jax_seconds(models, X, y)
     return ours, theirs, abs(np.mean([model.score(X, y) for model in models]) - accuracy), 0.01
 
 
 def cnn_against_torch() -> Timing:
     """One network for 200 epochs, from the same weights, batches and dropout."""
-    (X, y), model, rng = _papers_training_rows(), CNN(), np.random.default_rng(0)
-    weights, drawn = model.first_weights(5, y.max() + 1, rng), draw_epochs(rng, 200, len(y), 32, 32)
-    warm_up = draw_epochs(rng, 1, len(y), 32, 32)
-    settings = _settings(model)
-    Trainer(weights, X, y, 32, settings).run(warm_up)
-    torch_cnn(model, weights, X, y, warm_up)
-    trainer = Trainer(weights, X, y, 32, settings)
-    (ours, _), (theirs, expected) = timed(trainer.run, drawn), timed(torch_cnn, model, weights, X, y, drawn)
-    found = Network(trainer.weights, "max", model.dropout).eval()(torch.tensor(X)).softmax(1).detach().numpy()
-    return ours, theirs, np.abs(found - expected).max(), 0.01
+    (X, y), model = _papers_training_rows(), CNN(epochs=200, random_state=0)
+    model.fit(X, y)
+    torch_cnn(CNN(epochs=1), X, y)
+    (ours, _), (theirs, expected) = timed(model.fit, X, y), timed(torch_cnn, model, X, y)
+    return ours, theirs, np.abs(model.predict_proba(X) - expected).max(), 0.01
 
 
 def svm_grid() -> Timing:
@@ -175,7 +156,7 @@ def main(names: list[str]) -> None:
     results, disagreements = [], []
     for name in names or JOBS:
         if "jax" in name and not find_spec("jax"):
-            print(f'{name} is left out; it needs: pip install ".[jax]"')
+            print(f"{name} is left out; it needs: {install_command('jax')}")
             continue
         with threadpool_limits(1):
             ours, baseline, gap, tolerance = JOBS[name]()

@@ -1,14 +1,15 @@
-"""The CNN's training loop (eqs. 8 and 9), compiled by Numba.
+"""The loop of `torch_training.py` for the paper's network alone, compiled by Numba.
 
 A network of under a thousand weights spends nearly all its time in the overhead of torch's calls, so the gradient is
-written out here instead of being traced. The tests hold it against torch's own. Every sum is taken in a fixed order,
-so training gives the same weights on any processor, even at learning rates where it is chaotic.
+written out here instead of being traced. Every sum is taken in a fixed order, so training gives the same weights on any
+processor, even at learning rates where it is chaotic.
 
 A layer's weights are a matrix (unit, input) with the bias as its last column. A layer's input is a matrix
 (input, sample) whose last row is all ones, and which has at least `N_LANES` columns.
 """
 
-from typing import Any
+import math
+from typing import Any, NamedTuple
 
 import numba
 import numpy as np
@@ -16,8 +17,38 @@ from numpy import float32
 
 from dga_core.models._fast.lanes import N_LANES, load, store
 
-compiled = numba.njit(cache=True, nogil=True, error_model="numpy", forceinline=True)
-NOISE_LEVELS = 2**16
+# Nothing compiled here allocates, so Numba need not count references to arrays (`_nrt`), which is slow.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+compiled = numba.njit(**_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+inlined = numba.njit(**_OPTIONS, forceinline=True)
+
+
+def entry_point(function: Any) -> Any:
+    """Compile a function that Python calls, and keep the result on disk unless no folder is writable."""
+    try:
+        return numba.njit(**_OPTIONS, cache=True)(function)
+    except RuntimeError:
+        return numba.njit(**_OPTIONS)(function)
+
+
+class Settings(NamedTuple):
+    by_max: bool
+    dropout: float
+    noise_threshold: int  # A dense unit is dropped if its noise is below this.
+    adam: bool
+    adam_constants: tuple[float, float, float]
+    learning_rate: float
+    weight_decay: float
+
+
+class _Layer(NamedTuple):
+    weights: np.ndarray
+    gradient: np.ndarray
+    inputs: np.ndarray
+    outputs: np.ndarray  # The sums before any ReLU. Back-propagation replaces them with their gradient.
+    outputs_transposed: np.ndarray
+    gradient_transposed: np.ndarray
+    input_gradient: np.ndarray
 
 
 def pooling_windows(X: np.ndarray, kernel_size: int) -> np.ndarray:
@@ -30,44 +61,37 @@ def pooling_windows(X: np.ndarray, kernel_size: int) -> np.ndarray:
     return np.ascontiguousarray(np.pad(windows, [(0, 0), (0, 1), (0, 0)], constant_values=1), dtype=float32)
 
 
+@inlined
+def _four_terms(a: Any, b: Any, i: int, k: int, j: int) -> Any:
+    """Terms k to k + 3 of (a b)[i, j : j + N_LANES], added in pairs so that they need not wait for each other."""
+    first = a[i, k] * load(b, k, j) + a[i, k + 1] * load(b, k + 1, j)
+    second = a[i, k + 2] * load(b, k + 2, j) + a[i, k + 3] * load(b, k + 3, j)
+    return first + second
+
+
 @compiled
 def _product(a: Any, b: Any, out: Any) -> None:
-    """out = a b, in the first rows of `out`. A BLAS routine would add in an order that depends on the processor."""
-    n_terms, n_columns = a.shape[1], b.shape[1]
+    """out = a b. A BLAS routine would add in an order that depends on the processor."""
+    (n_rows, n_terms), n_columns = a.shape, b.shape[1]
     for start in range(0, n_columns, N_LANES):
         j = min(start, n_columns - N_LANES)  # The last block may overlap the one before it.
-        for i in range(a.shape[0]):
-            total, k = a[i, 0] * load(b, 0, j), 1
-            while k + 4 <= n_terms:  # Four terms at a time need not wait for each other.
-                first = a[i, k] * load(b, k, j) + a[i, k + 1] * load(b, k + 1, j)
-                second = a[i, k + 2] * load(b, k + 2, j) + a[i, k + 3] * load(b, k + 3, j)
-                total, k = total + (first + second), k + 4
+        for i in range(0, n_rows, 2):  # Two rows at a time share what they load from b.
+            i2 = min(i + 1, n_rows - 1)
+            upper, lower, k = a[i, 0] * load(b, 0, j), a[i2, 0] * load(b, 0, j), 1
+            while k + 4 <= n_terms:
+                upper, lower, k = upper + _four_terms(a, b, i, k, j), lower + _four_terms(a, b, i2, k, j), k + 4
             while k < n_terms:
-                total, k = total + a[i, k] * load(b, k, j), k + 1
-            store(out, i, j, total)
+                upper, lower, k = upper + a[i, k] * load(b, k, j), lower + a[i2, k] * load(b, k, j), k + 1
+            store(out, i, j, upper)
+            store(out, i2, j, lower)
 
 
 @compiled
-def _transposed(a: Any) -> Any:
-    """The transpose, with enough columns of zeros to fill the lanes."""
-    out = np.zeros((a.shape[1], max(len(a), N_LANES)), float32)
-    for i in range(a.shape[0]):
-        for j in range(a.shape[1]):
+def _transpose(a: Any, out: Any) -> None:
+    """Fill as much of `out` as the transpose of `a` covers."""
+    for j in range(min(a.shape[1], out.shape[0])):
+        for i in range(min(a.shape[0], out.shape[1])):
             out[j, i] = a[i, j]
-    return out
-
-
-@compiled
-def _weight_gradient(delta: Any, below: Any, out: Any) -> None:
-    """out = delta belowᵀ, arranged so that the lanes run along the longer side."""
-    if len(below) > max(len(delta), N_LANES):
-        _product(delta, _transposed(below), out)
-    else:
-        product = np.empty((len(below), max(len(delta), N_LANES)), float32)
-        _product(below, _transposed(delta), product)
-        for i in range(len(delta)):
-            for j in range(len(below)):
-                out[i, j] = product[j, i]
 
 
 @compiled
@@ -101,53 +125,68 @@ def _exp(x: float) -> float:
 
 
 @compiled
-def _softmax_gradient(logits: Any, labels: Any, delta: Any) -> None:
-    """Eq. 8: the probabilities minus the one-hot labels, over the batch size. Columns past the batch get zero."""
-    n_classes, width = delta.shape
-    top, total = logits[0].copy(), np.zeros(width, float32)
+def _softmax_gradient(scores: Any, labels: Any, rows: Any, work: Any) -> None:
+    """Replace `scores` with eq. 8: the probabilities minus the one-hot labels, over the batch size.
+
+    Columns past the batch get zero.
+    """
+    (n_classes, width), top, total = scores.shape, work[0], work[1]
+    for s in range(width):
+        top[s], total[s] = scores[0, s], 0
     for j in range(n_classes):
         for s in range(width):
-            top[s] = max(top[s], logits[j, s])
+            top[s] = max(top[s], scores[j, s])
     for j in range(n_classes):
         for s in range(width):
-            delta[j, s] = _exp(np.float64(logits[j, s] - top[s]))
-            total[s] += delta[j, s]
-    share = float32(1 / len(labels))
+            scores[j, s] = _exp(np.float64(scores[j, s] - top[s]))
+            total[s] += scores[j, s]
+    share = float32(1 / len(rows))
     for j in range(n_classes):
         for s in range(width):
-            delta[j, s] *= share * float32(s < len(labels)) / total[s]
-    for s, label in enumerate(labels):
-        delta[label, s] -= share
+            scores[j, s] *= share * float32(s < len(rows)) / total[s]
+    for s in range(len(rows)):
+        scores[labels[rows[s]], s] -= share
 
 
 @compiled
-def _gradient(weights: Any, inputs: Any, deltas: Any, labels: Any, keep: Any, by_max: bool, gradients: Any) -> None:
-    """Back-propagation for the batch in inputs[0]. The last of `inputs` takes the logits."""
-    last = len(weights) - 1
-    u = deltas[0].reshape((-1, 2, keep.shape[1]))
-    _product(weights[0], inputs[0], deltas[0])
-    _pool(u, by_max, inputs[1])
-    for layer in range(1, last):
-        h = inputs[layer + 1]
-        _product(weights[layer], inputs[layer], h)
-        for i in range(len(h) - 1):
-            for s in range(h.shape[1]):
-                h[i, s] = max(h[i, s], float32(0)) * (keep[i, s] if layer == last - 1 else float32(1))
-    _product(weights[last], inputs[last], inputs[last + 1])
+def _forward(layers: Any, windows: Any, rows: Any, keep: Any, by_max: bool) -> None:
+    """Leave the scores of these rows in the last layer's outputs. `keep` is the factor of each dense unit."""
+    last, width = len(layers) - 1, keep.shape[1]
+    x = layers[0].inputs.reshape((windows.shape[1], width))  # An entry is a tap at a position.
+    for entry in range(len(x)):
+        for s in range(len(rows)):
+            x[entry, s] = windows[np.uintp(rows[s]), entry]
+    for number in range(last + 1):
+        layer = layers[number]
+        _product(layer.weights, layer.inputs, layer.outputs)
+        if number == 0:
+            _pool(layer.outputs.reshape((-1, 2, width)), by_max, layers[1].inputs)
+        elif number < last:
+            u, h = layer.outputs, layers[number + 1].inputs
+            for i in range(len(u)):
+                for s in range(width):
+                    h[i, s] = max(u[i, s], float32(0)) * (keep[i, s] if number == last - 1 else float32(1))
 
-    _softmax_gradient(inputs[last + 1], labels, deltas[last])
-    for layer in range(last, 0, -1):
-        h = inputs[layer]
-        _weight_gradient(deltas[layer], h, gradients[layer])
-        below = deltas[layer - 1] if layer > 1 else np.empty((len(u), h.shape[1]), float32)
-        _product(weights[layer].T[:-1], deltas[layer], below)
-        if layer == 1:
-            _unpool(u, by_max, below)
+
+@compiled
+def _backward(layers: Any, keep: Any, by_max: bool) -> None:
+    """Back-propagation, from the gradient in the last layer's outputs to that of every weight."""
+    last, width = len(layers) - 1, keep.shape[1]
+    for number in range(last, -1, -1):
+        layer = layers[number]
+        _transpose(layer.outputs, layer.outputs_transposed)
+        _product(layer.inputs, layer.outputs_transposed, layer.gradient_transposed)
+        _transpose(layer.gradient_transposed, layer.gradient)
+        if number == 0:
             break
-        for i in range(len(below)):
-            for s in range(h.shape[1]):
-                below[i, s] *= float32(h[i, s] > 0) * (keep[i, s] if layer == last else float32(1))
-    _weight_gradient(deltas[0], inputs[0], gradients[0])
+        _product(layer.weights.T[:-1], layer.outputs, layer.input_gradient)
+        u, h, delta = layers[number - 1].outputs, layer.inputs, layer.input_gradient
+        if number == 1:
+            _unpool(u.reshape((-1, 2, width)), by_max, delta)
+        else:
+            for i in range(len(u)):
+                for s in range(width):
+                    u[i, s] = delta[i, s] * (float32(h[i, s] > 0) * (keep[i, s] if number == last else float32(1)))
 
 
 @compiled
@@ -157,81 +196,103 @@ def _flush(value: Any) -> Any:
 
 
 @compiled
-def _update(state: Any, powers: Any, adam: bool, learning_rate: float) -> None:
-    """Eq. 9, or Adam with its usual constants. `powers` holds 0.9 and 0.999 to the number of steps."""
+def _update(state: Any, powers: Any, settings: Any) -> None:
+    """Eq. 9, or Adam. `powers` holds Adam's two betas to the number of steps."""
     theta, gradient, mean, square = state[0], state[1], state[2], state[3]
-    powers[0], powers[1] = max(0.9 * powers[0], 1e-30), max(0.999 * powers[1], 1e-30)
+    adam, learning_rate, (beta1, beta2, epsilon) = settings.adam, settings.learning_rate, settings.adam_constants
+    powers[0], powers[1] = max(beta1 * powers[0], 1e-30), max(beta2 * powers[1], 1e-30)
     correction = np.sqrt(1 - powers[1])
     rate = float32(learning_rate * correction / (1 - powers[0]) if adam else learning_rate)
-    epsilon = float32(1e-8 * correction)
     for i in range(len(theta)):
         step = _flush(gradient[i])
         if adam:
-            mean[i] = _flush(mean[i] + float32(0.1) * (step - mean[i]))
-            square[i] += float32(0.001) * (step * step + float32(1e-30) - square[i])
-            step = mean[i] / (np.sqrt(square[i]) + epsilon)
+            mean[i] = _flush(mean[i] + float32(1 - beta1) * (step - mean[i]))
+            square[i] += float32(1 - beta2) * (step * step + float32(1e-30) - square[i])
+            step = mean[i] / (np.sqrt(square[i]) + float32(epsilon * correction))
         theta[i] = _flush(theta[i] - rate * step)
 
 
-@compiled
-def _run_epochs(data: Any, draws: Any, layers: Any, state: Any, powers: Any, settings: Any) -> None:
-    (windows, y), (orders, noise), (weights, gradients, inputs, deltas) = data, draws, layers
-    by_max, dropout, adam, learning_rate, weight_decay = settings
-    batch_size, width = noise.shape[3], deltas[-1].shape[1]
-    x, windows = inputs[0].reshape((-1, width)), windows.reshape((len(y), -1))  # An entry is a tap at a position.
-    softmax_weights, softmax_gradient = weights[-1].reshape(-1), gradients[-1].reshape(-1)
-    keep = np.zeros((noise.shape[2], width), float32)
-    threshold, scale = np.uint16(dropout * NOISE_LEVELS), float32(1 / (1 - dropout))
+@entry_point
+def _run_epochs(data: Any, draws: Any, layers: Any, state: Any, work: Any, settings: Any, scores: Any) -> None:
+    """Train, and then fill `scores` with those of every row, without dropout."""
+    (windows, y, every_row), (orders, noise), (keep, softmax_work, powers) = data, draws, work
+    batch_size, output = noise.shape[3], layers[-1]
+    threshold, scale = np.uint16(settings.noise_threshold), float32(1 / (1 - settings.dropout))
     for epoch in range(len(orders)):
         for batch in range(noise.shape[1]):
             rows = orders[epoch, batch * batch_size : (batch + 1) * batch_size]
-            for entry in range(len(x)):
-                for s in range(len(rows)):
-                    x[entry, s] = windows[np.uintp(rows[s]), entry]
             for i in range(len(keep)):
                 for s in range(batch_size):
                     keep[i, s] = scale * float32(noise[epoch, batch, i, s] >= threshold)
-            _gradient(weights, inputs, deltas, y[rows], keep, by_max, gradients)
-            for i in range(len(softmax_weights)):  # Eq. 7 penalises the last layer alone.
-                softmax_gradient[i] += float32(weight_decay) * softmax_weights[i]
-            _update(state, powers, adam, learning_rate)
+            _forward(layers, windows, rows, keep, settings.by_max)
+            _softmax_gradient(output.outputs, y, rows, softmax_work)
+            _backward(layers, keep, settings.by_max)
+            for i in range(output.weights.shape[0]):  # Eq. 7 penalises the last layer alone.
+                for j in range(output.weights.shape[1]):
+                    output.gradient[i, j] += float32(settings.weight_decay) * output.weights[i, j]
+            _update(state, powers, settings)
+
+    keep[:, :batch_size] = 1
+    for start in range(0, len(y), batch_size):
+        _forward(layers, windows, every_row[start : start + batch_size], keep, settings.by_max)
+        _transpose(output.outputs, scores[start : start + batch_size])
 
 
-def draw_epochs(
-    rng: np.random.Generator, n_epochs: int, n_rows: int, batch_size: int, n_dense: int
-) -> tuple[np.ndarray, np.ndarray]:
-    """The order of the rows in each epoch, and the noise that drops units, as (epoch, batch, unit, sample)."""
-    orders = rng.permuted(np.tile(np.arange(n_rows), (n_epochs, 1)), axis=1)
-    shape = (n_epochs, -(-n_rows // batch_size), n_dense, batch_size)
-    size = int(np.prod(shape))
-    return orders, rng.bit_generator.random_raw(size // 4 + 1).view(np.uint16)[:size].reshape(shape)
+def _zeros(*shape: int) -> np.ndarray:
+    """A matrix that starts on a line of the processor's cache, so that loading its lanes touches fewer lines."""
+    room = np.zeros(math.prod(shape) + 16, float32)
+    start = -room.ctypes.data % 64 // room.itemsize
+    return room[start : start + math.prod(shape)].reshape(shape)
 
 
-class Trainer:
-    """One network in training. `weights` always holds its current weights.
+def _layer(weights: np.ndarray, gradient: np.ndarray, width: int) -> _Layer:
+    (n_units, n_inputs), lanes = weights.shape, max(len(weights), N_LANES)
+    inputs = _zeros(n_inputs, width)
+    inputs[:] = 1
+    transposes = _zeros(width, lanes), _zeros(n_inputs, lanes)
+    return _Layer(weights, gradient, inputs, _zeros(n_units, width), *transposes, _zeros(n_inputs - 1, width))
 
-    `settings` is (max pooling?, dropout, Adam?, learning rate, weight decay).
+
+class CompiledLoop:
+    """One network in training. `weights` holds its current weights, and `gradients` those of the last step.
+
+    Compiled code checks no bounds, so the shapes of all its arrays are checked here.
     """
 
     def __init__(
-        self, weights: list[np.ndarray], X: np.ndarray, y: np.ndarray, batch_size: int, settings: tuple[Any, ...]
+        self, weights: list[np.ndarray], X: np.ndarray, y: np.ndarray, batch_size: int, settings: Settings
     ) -> None:
         windows = pooling_windows(X, weights[0].shape[1] - 1)
-        self._data, self._settings, self._powers = (windows, y.astype(np.int64)), settings, np.ones(2)
+        n_pooled = len(weights[0]) * windows.shape[2] // 2
+        given, taken = [n_pooled, *map(len, weights[1:-1])], [layer.shape[1] - 1 for layer in weights[1:]]
+        if len(weights) < 3 or given != taken:
+            raise ValueError(f"The layers do not fit together: they give {given} values and take {taken}.")
+        if y.shape != (len(X),) or y.min() < 0 or y.max() >= len(weights[-1]):
+            raise ValueError(f"Each of the {len(X)} rows needs a label from 0 to {len(weights[-1]) - 1}.")
+        self._noise_shape = (math.ceil(len(y) / batch_size), len(weights[-2]), batch_size)
+        self._data = windows.reshape(len(y), -1), y.astype(np.int64), np.arange(len(y), dtype=np.int64)
+        self._settings = settings
+
         # The weights, their gradient and Adam's two averages are each one vector, so that a step is one loop.
-        self._state = np.zeros((4, sum(layer.size for layer in weights)), float32)
+        self._state = _zeros(4, sum(layer.size for layer in weights))
         self._state[0] = np.concatenate([layer.ravel() for layer in weights])
         ends = np.cumsum([layer.size for layer in weights])[:-1]
-        self.weights, gradients = (
-            tuple(part.reshape(layer.shape) for part, layer in zip(np.split(vector, ends), weights))
+        self.weights, self.gradients = (
+            [part.reshape(layer.shape) for part, layer in zip(np.split(vector, ends), weights)]
             for vector in self._state[:2]
         )
         n_columns = max(batch_size, N_LANES)  # Columns past the batch add nothing to the gradient.
         widths = [windows.shape[2] * n_columns] + [n_columns] * (len(weights) - 1)
-        inputs = [np.ones((layer.shape[1], width), float32) for layer, width in zip(weights, widths)]
-        deltas = [np.zeros((len(layer), width), float32) for layer, width in zip(weights, widths)]
-        self._layers = self.weights, gradients, (*inputs, np.zeros_like(deltas[-1])), tuple(deltas)
+        self._layers = tuple(map(_layer, self.weights, self.gradients, widths))
+        self._work = _zeros(len(weights[-2]), n_columns), _zeros(2, n_columns), np.ones(2)
 
-    def run(self, draws: tuple[np.ndarray, np.ndarray]) -> None:
-        """Train for the epochs that `draw_epochs` gave."""
-        _run_epochs(self._data, draws, self._layers, self._state, self._powers, self._settings)
+    def run(self, orders: np.ndarray, noise: np.ndarray) -> np.ndarray:
+        """Train for the epochs that `draw_epochs` gave, and give the scores of the training rows."""
+        n_rows = len(self._data[0])
+        if orders.shape[1:] != (n_rows,) or orders.min() < 0 or orders.max() >= n_rows:
+            raise ValueError(f"Each epoch must be an order of the {n_rows} training rows.")
+        if noise.shape != (len(orders), *self._noise_shape):
+            raise ValueError(f"The noise must have shape {(len(orders), *self._noise_shape)}; got {noise.shape}.")
+        scores = np.empty((n_rows, len(self.weights[-1])), float32)
+        _run_epochs(self._data, (orders, noise), self._layers, self._state, self._work, self._settings, scores)
+        return scores
