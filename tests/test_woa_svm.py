@@ -8,7 +8,7 @@ from sklearn.svm import SVC
 from dga_core import get_method, load_dataset
 from dga_core._utils.folds import folds
 from dga_core.models import woa_svm
-from dga_core.models.woa_svm import BoostedSVMTree, adaboost, cross_validation, split_order
+from dga_core.models.woa_svm import BoostedSVMTree, Fitness, adaboost, split_order
 from tools.speed.plain import SVCTree
 
 
@@ -58,7 +58,7 @@ def test_fitness_is_cross_validation(logs, n_rounds, model):
     X, y = logs[0], np.unique(logs[1], return_inverse=True)[1]
     splits = folds(y, None, 3, np.random.default_rng(0))
     expected = np.mean(cross_val_predict(model, X, y, cv=splits) != y)
-    assert cross_validation(X, y, splits)(30, 2, n_rounds) == pytest.approx(expected)
+    assert Fitness(X, y, splits)(30, 2, n_rounds) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("search_rounds", [True, False])
@@ -74,7 +74,7 @@ def test_the_search_scores_the_boosted_model_inside_the_papers_box(logs, search_
 
 
 def test_a_large_set_is_tuned_on_one_small_split_of_whole_groups(monkeypatch):
-    monkeypatch.setattr(woa_svm, "cross_validation", lambda X, y, splits: splits)
+    monkeypatch.setattr(woa_svm, "Fitness", lambda X, y, splits: splits)
     groups = np.arange(1500) // 2
     ((train, test),) = BoostedSVMTree(random_state=0).fitness(np.zeros((1500, 1)), groups % 3, groups)
     assert 590 <= len(train) <= 600 and len(train) + len(test) == 1500

@@ -24,12 +24,6 @@ class Classifier(ClassifierMixin, BaseEstimator):
 
     A subclass writes `fit`, which starts with `self._training_data(X, y)`, and `predict_proba`, which starts with
     `self._queries(X)`.
-
-    Attributes
-    ----------
-    classes_ : ndarray of shape (n_classes,)
-        The labels, in the order of the columns of `predict_proba`.
-    n_features_in_ : int
     """
 
     random_state: Any
@@ -73,9 +67,9 @@ def check_option(value: Any, name: str, options: Collection[Any]) -> None:
 
 
 def tuning_rows(
-    X: np.ndarray, y: np.ndarray, groups: Any, rng: np.random.Generator
+    X: np.ndarray, y: np.ndarray, groups: Any, rng: np.random.Generator, most: int = MAX_TUNING_ROWS
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    rows = np.sort(rng.permutation(len(y))[:MAX_TUNING_ROWS])
+    rows = np.sort(rng.permutation(len(y))[:most])
     return X[rows], y[rows], group_codes(groups, len(y))[rows]
 
 

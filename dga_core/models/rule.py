@@ -12,14 +12,8 @@ from dga_core.vocabulary import as_classes
 class Rule(ClassifierMixin, BaseEstimator):
     """A conventional rule as a classifier. It takes ppm, answers in its own codes, and needs no fitting.
 
-    Parameters
-    ----------
-    name : str
-        One of the seven rules in docs/rules.md.
-    gate : bool, default True
-        Whether the rule answers N when no gas exceeds its minimum concentrations.
-    options : dict, optional
-        The rule's own options, such as `edition`.
+    With `gate`, it answers N when no gas exceeds its minimum concentration. `options` are the rule's own, such as
+    `edition`.
     """
 
     def __init__(self, name: str, gate: bool = True, options: dict[str, Any] | None = None) -> None:

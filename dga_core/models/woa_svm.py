@@ -5,24 +5,24 @@ order. Eqs. 1-3 are the ordinary SVM with the kernel exp(-g |x - x'|^2), and eqs
 `dga_core.optimisers`. At a node of the tree, a label y and an SVM's answer G are +1 or -1.
 """
 
-from collections.abc import Callable, Iterator
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.utils import check_scalar
 
 from dga_core._utils.folds import Fold, folds, holdout
-from dga_core.models._fast.kernel import BinarySVMs, Gram, rbf, single_precision, squared_distances
-from dga_core.models.base import Classifier, check_option, normalised, tuning_rows
+from dga_core.models._fast.kernel import EVERY_ROW, BinarySVMs, Gram, rbf, single_precision, squared_distances
+from dga_core.models.base import MAX_TUNING_ROWS, Classifier, check_option, normalised, tuning_rows
 from dga_core.models.platt import decision_value, fit_platt, platt_probability
 from dga_core.models.svm import check_positive
 from dga_core.optimisers import Optimiser, check_optimiser, minimise
 
-MAX_CROSS_VALIDATED_ROWS = 500
-MAX_TRIAL_ROWS = 600
-MAX_BOOSTED_ROWS = 5000
+MAX_CROSS_VALIDATED_ROWS = 500  # Beyond this, a trial has a single split.
+MAX_BOOSTED_TRIAL_ROWS, MAX_PLAIN_TRIAL_ROWS = 600, 1200  # The training rows of that split.
+MAX_BOOSTED_ROWS = 5000  # The sample that a later round of the final tree learns from.
 
 
 def initial_weights(N: int) -> np.ndarray:
@@ -82,17 +82,16 @@ def adaboost(train: Callable[[np.ndarray], tuple[Any, np.ndarray]], y: np.ndarra
     """
     w = initial_weights(len(y))
     rounds: list[tuple[Any, float]] = []
-    for _ in range(M):
+    while True:
         svm, G = train(w)
         e = weighted_error(w, y, G)
         if e >= 0.5 - 1e-9:
             return rounds or [(svm, 1.0)]
         alpha = vote_weight(e)
         rounds.append((svm, alpha))
-        if e == 0:
-            break
+        if e == 0 or len(rounds) == M:
+            return rounds
         w = next_weights(w, alpha, y, G)
-    return rounds
 
 
 def split_order(X: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -121,6 +120,24 @@ def tree_answer(order: np.ndarray, node_answers: np.ndarray) -> np.ndarray:
     return order[np.column_stack([node_answers, np.ones(len(node_answers))]).argmax(axis=1)]
 
 
+def _train_svm(
+    gram: Gram, positive: np.ndarray, C: float, sampler: np.random.Generator | None, w: np.ndarray
+) -> tuple[Any, np.ndarray]:
+    """One round: the SVM with its decision values on the node's rows, and its answers G."""
+    if sampler is not None and np.ptp(w) == 0:  # The first round sees every row.
+        sampler = None
+    # A weight multiplies C, so the weights must have mean 1.
+    svm = gram.solve(EVERY_ROW, positive, C, single_precision(w * len(w)), sampler, MAX_BOOSTED_ROWS // 2)
+    f = gram.decide(svm, EVERY_ROW)
+    return (svm, f), sign(f)
+
+
+class _Tree(NamedTuple):
+    alpha: np.ndarray  # (node, round). It is zero for the rounds after boosting has stopped.
+    svms: np.ndarray  # A row for each entry of alpha.
+    margins: list[np.ndarray]  # For each node, the alpha-weighted sum of the decision values on its training rows.
+
+
 class _TreeRows:
     """Training rows sorted into the tree's order, so that node i trains on the rows from class order[i] onwards."""
 
@@ -129,71 +146,81 @@ class _TreeRows:
         rows = np.concatenate([np.flatnonzero(y == label) for label in self.order])
         self.X, y = X[rows], y[rows]
         starts = [int((y == label).argmax()) for label in self.order[:-1]]
-        self.nodes = [(slice(start, None), y[start:] == y[start]) for start in starts]
+        self.nodes = [(start, sign(y[start:] == y[start])) for start in starts]
 
-    def grow(
-        self, gram: Gram, C: float, M: int, sampler: np.random.Generator | None = None
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """Boost every node. Returns alpha by (node, round), and the SVMs in that order; unused rounds are zero."""
+    def grow(self, gram: Gram, C: float, M: int, sampler: np.random.Generator | None = None) -> _Tree:
+        """Boost every node for up to M rounds. With a `sampler`, the later rounds of a large set see a sample of it."""
         alphas, svms = np.zeros((len(self.nodes), M)), np.zeros((len(self.nodes), M, len(self.X) + 1))
-        for node, (rows, positive) in enumerate(self.nodes):
-
-            def train(w: np.ndarray, rows: slice = rows, positive: np.ndarray = positive) -> tuple[Any, np.ndarray]:
-                # A weight multiplies C, so the weights must have mean 1. The first round always sees every row.
-                weights, its_sampler = single_precision(w * len(w)), sampler if np.ptp(w) else None
-                svm = gram.solve(rows, positive, C, weights, its_sampler, MAX_BOOSTED_ROWS // 2)
-                return svm, sign(gram.decide(svm, rows))
-
-            for m, (svm, alpha) in enumerate(adaboost(train, sign(positive), M)):
-                svms[node, m], alphas[node, m] = svm, alpha
-        return alphas, svms.reshape(alphas.size, -1)
+        margins = []
+        for node, (start, y) in enumerate(self.nodes):
+            rounds = adaboost(partial(_train_svm, gram.from_row(start), y > 0, C, sampler), y, M)
+            for m, ((svm, _), alpha) in enumerate(rounds):
+                svms[node, m, start:], alphas[node, m] = svm, alpha
+            margins.append(sum(alpha * f for (_, f), alpha in rounds))
+        return _Tree(alphas, svms.reshape(alphas.size, -1), margins)
 
 
-def cross_validation(X: np.ndarray, y: np.ndarray, splits: list[Fold]) -> Callable[[float, float, int], float]:
-    """The fitness of section 1.3: the boosted tree's error rate on these folds, as a function of (C, g, rounds)."""
-    parts = []
-    for train, test in splits:
-        if len(test) and len(np.unique(y[train])) > 1:
-            rows = _TreeRows(X[train], y[train])
-            parts.append((rows, squared_distances(rows.X, rows.X), squared_distances(X[test], rows.X), y[test]))
+class Fitness:
+    """The fitness of section 1.3: the boosted tree's error rate on some folds, as a function of (C, g, rounds)."""
 
-    @cache  # Agents that leave the search box are put back on its edge, where they often meet.
-    def error_rate(C: float, gamma: float, n_rounds: int) -> float:
-        errors = 0
-        for rows, within, across, truth in parts:
-            alpha, svms = rows.grow(Gram(rows.X, gamma, within), C, n_rounds)
-            f = decision_value(rbf(across, gamma), svms[:, :-1].T, svms[:, -1]).reshape(-1, *alpha.shape)
-            errors += (tree_answer(rows.order, boosted_answer(alpha, sign(f))) != truth).sum()
-        return errors / max(1, sum(len(truth) for *_, truth in parts))
+    def __init__(self, X: np.ndarray, y: np.ndarray, splits: list[Fold]) -> None:
+        self.folds = []
+        for train, test in splits:
+            if len(test) and len(np.unique(y[train])) > 1:
+                rows = _TreeRows(X[train], y[train])
+                distances = squared_distances(rows.X, rows.X), squared_distances(rows.X, X[test])
+                self.folds.append((rows, *distances, y[test]))
+        self.n_test = max(1, sum(len(truth) for *_, truth in self.folds))
+        self.known: dict[tuple[float, float, int], float] = {}
 
-    return error_rate
+    def __call__(self, C: float, gamma: float, n_rounds: int) -> float:
+        # Agents that leave the search box are put back on its edge, where they often meet.
+        if (C, gamma, n_rounds) not in self.known:
+            (self.known[C, gamma, n_rounds],) = self.after_rounds(C, gamma, [n_rounds])
+        return self.known[C, gamma, n_rounds]
+
+    def after_rounds(self, C: float, gamma: float, stages: Sequence[int]) -> np.ndarray:
+        """The error rate after each of these numbers of rounds, at the cost of the largest."""
+        errors = np.zeros(len(stages))
+        for rows, within, across, truth in self.folds:
+            alpha, svms, _ = rows.grow(Gram(rows.X, gamma, within), C, max(stages))
+            support = np.flatnonzero(svms[:, :-1].any(axis=0))
+            f = decision_value(rbf(across[support], gamma).T, svms[:, support].T, svms[:, -1])
+            G = sign(f).reshape(-1, *alpha.shape)
+            for stage, M in enumerate(stages):
+                answers = tree_answer(rows.order, boosted_answer(alpha[:, :M], G[:, :, :M]))
+                errors[stage] += np.count_nonzero(answers != truth)
+        return errors / self.n_test
+
+    def fewest_rounds(self, C: float, gamma: float, most: int) -> int:
+        """The fewest rounds whose error rate is within one standard error of the lowest."""
+        errors = self.after_rounds(C, gamma, range(1, most + 1))
+        lowest = errors.min()
+        return 1 + int(np.argmax(errors <= lowest + np.sqrt(lowest * (1 - lowest) / self.n_test)))
 
 
 class BoostedSVMTree(Classifier):
     """A tree that splits off one class at each node, by AdaBoost over RBF SVMs that all share one C and gamma.
 
-    Beyond 3,000 training rows, each round after the first learns from a weighted sample of about 1,000 rows.
+    Large training sets get a cheaper search and sampled boosting rounds; docs/methods.md gives the limits.
 
     Parameters
     ----------
-    optimiser : {"woa", "pso", "ga", "ssa", "random"} or None, default "woa"
-        The search for the settings with which the boosted tree has the best cross-validated accuracy. With None there
-        is no search, and `C`, `gamma` and `n_rounds` are used as given.
-    C, gamma : float, default 79.56 and 0.98
+    optimiser : {"woa", "pso", "ga", "ssa", "random"}, function or None
+        The search for the settings with which the boosted tree has the best cross-validated accuracy. For a function
+        of your own, see `dga_core.optimisers.minimise`. With None, `C`, `gamma` and `n_rounds` are used as given.
+    C, gamma : float
         The penalty and the kernel parameter (the paper's g) when there is no search. The defaults are the paper's.
     C_range, gamma_range : pair of float
         The limits of the search, which works on their logarithms. The defaults are the paper's.
-    n_rounds : int, default 10
+    n_rounds : int
         The boosting rounds at each node. With 1, the model is a plain tree of SVMs.
-    search_rounds : bool, default True
+    search_rounds : bool
         Search the number of rounds too, from 1 to `n_rounds`, as section 1.3 of the paper does.
-    n_agents, n_iterations : int, default 10
-        The search makes n_agents x n_iterations trials.
-    cv : int, default 3
-        The number of folds in a trial. The search trains thousands of SVMs, so beyond 500 rows a trial has a single
-        split, which trains on at most 600 rows and tests on the others. The final tree is trained on all rows.
-    random_state : int, optional
-        The seed of the folds and of the search.
+    n_agents, n_iterations : int
+        The search has a budget of n_agents x n_iterations trials.
+    cv : int
+        The number of folds in a trial. They depend on the seed alone, so every optimiser gets the same.
 
     Attributes
     ----------
@@ -253,18 +280,34 @@ class BoostedSVMTree(Classifier):
         for name, least in {"n_rounds": 1, "n_agents": 1, "n_iterations": 1, "cv": 2}.items():
             check_scalar(getattr(self, name), name, Integral, min_val=least)
 
-    def fitness(self, X: np.ndarray, y: np.ndarray, groups: Any = None) -> Callable[[float, float, int], float]:
+    def fitness(self, X: np.ndarray, y: np.ndarray, groups: Any = None) -> Fitness:
         """The error rate that `fit` minimises on these rows, as a function of (C, gamma, rounds)."""
         rng = self._rng()
-        X, y, groups = tuning_rows(X, y, groups, rng)
+        most_training_rows = MAX_BOOSTED_TRIAL_ROWS if len(y) <= MAX_TUNING_ROWS else MAX_PLAIN_TRIAL_ROWS
+        X, y, groups = tuning_rows(X, y, groups, rng, MAX_PLAIN_TRIAL_ROWS + MAX_TUNING_ROWS)
         if len(y) <= MAX_CROSS_VALIDATED_ROWS:
-            return cross_validation(X, y, folds(y, groups, self.cv, rng))
-        training_share = min(1 - 1 / self.cv, MAX_TRIAL_ROWS / len(y))
-        return cross_validation(X, y, [holdout(y, groups, training_share, rng)])
+            return Fitness(X, y, folds(y, groups, self.cv, rng))
+        return Fitness(X, y, [holdout(y, groups, min(1 - 1 / self.cv, most_training_rows / len(y)), rng)])
 
-    def _settings_at(self, position: np.ndarray) -> tuple[float, float, int]:
-        C, gamma = single_precision(10 ** position[:2])
-        return C, gamma, round(position[2]) if len(position) > 2 else self.n_rounds
+    def _search(self, fitness: Fitness, boosted_trials: bool, rng: np.random.Generator) -> tuple[float, float, int]:
+        """Set `search_`, and give the best (C, gamma, rounds)."""
+        search_rounds = self.search_rounds and self.n_rounds > 1
+        bounds = list(np.log10([self.C_range, self.gamma_range]))
+        if search_rounds and boosted_trials:
+            bounds.append(np.array([1, self.n_rounds]))
+
+        def settings_at(position: np.ndarray) -> tuple[float, float, int]:
+            C, gamma = single_precision(10 ** position[:2])
+            fixed_rounds = self.n_rounds if boosted_trials else 1
+            return C, gamma, round(position[2]) if len(position) > 2 else fixed_rounds
+
+        assert self.optimiser is not None
+        budget = self.n_agents, self.n_iterations
+        self.search_ = minimise(lambda position: fitness(*settings_at(position)), bounds, self.optimiser, *budget, rng)
+        C, gamma, n_rounds = settings_at(self.search_.best)
+        if not boosted_trials:
+            n_rounds = fitness.fewest_rounds(C, gamma, self.n_rounds) if search_rounds else self.n_rounds
+        return C, gamma, n_rounds
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """Search the settings, and grow the tree. Rows of one of the `groups` stay in one fold."""
@@ -272,56 +315,26 @@ class BoostedSVMTree(Classifier):
         self.C_, self.gamma_, self.n_rounds_ = self.C, self.gamma, self.n_rounds
         searcher, sampler = self._rng().spawn(2)
         if self.optimiser is not None:
-            error_rate = self.fitness(X, y, groups)
-            bounds = list(np.log10([self.C_range, self.gamma_range]))
-            if self.search_rounds and self.n_rounds > 1:
-                bounds.append(np.array([1, self.n_rounds]))
-            self.search_ = minimise(
-                lambda position: error_rate(*self._settings_at(position)),
-                bounds,
-                self.optimiser,
-                self.n_agents,
-                self.n_iterations,
-                searcher,
-            )
-            self.C_, self.gamma_, self.n_rounds_ = self._settings_at(self.search_.best)
+            # What boosting does to a few hundred rows says little about many thousands. There the search spends its
+            # time on more rows, and the rounds are chosen after C and g, as in section 2.2.
+            boosted_trials = len(y) <= MAX_TUNING_ROWS
+            self.C_, self.gamma_, self.n_rounds_ = self._search(self.fitness(X, y, groups), boosted_trials, searcher)
         rows = _TreeRows(X, y)
         gram = Gram(rows.X, self.gamma_)
-        self.alpha_, svms = rows.grow(gram, self.C_, self.n_rounds_, sampler)
+        self.alpha_, svms, margins = rows.grow(gram, self.C_, self.n_rounds_, sampler)
         self.order_, self.svms_ = rows.order, BinarySVMs.of(gram, svms)
-        margins = (self.alpha_ * self._decision_values(rows.X)).sum(axis=2).T
-        self.sigmoids_ = np.array([fit_platt(f[part], positive) for f, (part, positive) in zip(margins, rows.nodes)])
+        self.sigmoids_ = np.array([fit_platt(f, labels > 0) for f, (_, labels) in zip(margins, rows.nodes)])
         return self
 
     def _decision_values(self, queries: np.ndarray) -> np.ndarray:
         return self.svms_.decide(queries).reshape(len(queries), *self.alpha_.shape)
 
     def svm_answers(self, X: Any) -> np.ndarray:
-        """Every SVM's answer G, which is +1 or -1.
-
-        Parameters
-        ----------
-        X : array of shape (n_samples, n_features)
-
-        Returns
-        -------
-        ndarray of shape (n_samples, n_classes - 1, n_rounds_)
-            The second axis is the node of the tree.
-        """
+        """Every SVM's answer G, which is +1 or -1, by (sample, node, round)."""
         return sign(self._decision_values(self._queries(X)))
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
-        """The predictions after 1, 2, ... boosting rounds.
-
-        Parameters
-        ----------
-        X : array of shape (n_samples, n_features)
-
-        Yields
-        ------
-        ndarray of shape (n_samples,)
-            The labels, once for each of the `n_rounds_` rounds.
-        """
+        """The predictions after 1, 2, ... boosting rounds, up to `n_rounds_`."""
         G = self.svm_answers(X)
         for M in range(1, self.n_rounds_ + 1):
             yield self.classes_[tree_answer(self.order_, boosted_answer(self.alpha_[:, :M], G[:, :, :M]))]

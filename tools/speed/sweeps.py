@@ -27,7 +27,7 @@ from dga_core.models.adaptive_knn import AdaptiveKNN
 from dga_core.models.cnn import CNN
 from dga_core.models.fusion_svm import DECADES
 from dga_core.models.rbpnn import RBPNN
-from dga_core.models.woa_svm import cross_validation
+from dga_core.models.woa_svm import Fitness
 from dga_core.optimisers import minimise
 from dga_core.rules import apply_rules
 from tools.speed import plain
@@ -106,7 +106,7 @@ def swarm_search() -> Timing:
             scores = cross_val_score(plain.SVCTree(C, gamma), X, y, cv=inner)
             return 1 - np.average(scores, weights=[len(test) for _, test in inner])
 
-        setup, error_rate = timed(cross_validation, X, y, inner)
+        setup, error_rate = timed(Fitness, X, y, inner)
         ours, found = timed(search, lambda C, gamma, error_rate=error_rate: error_rate(C, gamma, 1))
         baseline, expected = timed(search, plain_error)
         total = np.array([total[0] + setup + ours, total[1] + baseline, max(total[2], abs(found - expected))])

@@ -1,6 +1,7 @@
 """RBF support vector machines that share their kernel values, in training and in prediction."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -17,6 +18,7 @@ _MAX_STORED_ROWS = 3000
 MAX_ROWS_PER_SIDE = 500
 
 Rows = np.ndarray | slice
+EVERY_ROW = slice(None)
 
 
 def squared_distances(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
@@ -26,7 +28,9 @@ def squared_distances(X: np.ndarray, Y: np.ndarray) -> np.ndarray:
 def rbf(distances: np.ndarray, gamma: float) -> np.ndarray:
     """exp(-gamma d^2) from squared distances. The floor keeps exp off its slow path near underflow."""
     exponent = distances * -gamma
-    return np.exp(np.maximum(exponent, -300, out=exponent), out=exponent)
+    if exponent.min(initial=0) < -300:
+        np.maximum(exponent, -300, out=exponent)
+    return np.exp(exponent, out=exponent)
 
 
 def single_precision(values: Any) -> Any:
@@ -60,6 +64,13 @@ class Gram:
             distances = squared_distances(X, X)
         self.X, self.gamma = X, gamma
         self.matrix = None if distances is None else rbf(distances, gamma)
+
+    def from_row(self, start: int) -> Self:
+        """The kernel among the rows from `start` onwards, laid out once for the many SVMs that boosting solves on it."""
+        part = copy(self)
+        part.X = self.X[start:]
+        part.matrix = None if self.matrix is None else np.ascontiguousarray(self.matrix[start:, start:])
+        return part
 
     def solve(
         self,
