@@ -6,6 +6,7 @@ import os
 import re
 import subprocess
 import sys
+from dataclasses import astuple
 
 import numpy as np
 import openpyxl
@@ -20,9 +21,9 @@ from dga_core._utils.errors import InputError
 from dga_core._utils.files import CHECKOUT
 from dga_core._utils.spreadsheet import csv_blocks
 from dga_core.cli import main
-from dga_core.data.sources import cache_folder
+from dga_core.diagnosis import shipped
 from dga_core.rules import RULES, SUBTYPE_RULES
-from tools import diagnosis_figures
+from tools import diagnosis_figures, shipped_model
 
 ARC = dict(zip(GASES, (820, 260, 31, 410, 560)))
 EXAMPLE = CHECKOUT / "data" / "example_lab.csv"
@@ -80,19 +81,17 @@ def test_oxygen_and_age_choose_the_limits():
 
 
 @pytest.mark.parametrize(
-    ("ppm", "p_normal", "fault", "probability", "note"),
+    ("ppm", "normal", "fault", "probability", "note"),
     [
-        ((60, 1, 1, 1, 0), 0.9, "N", 0.9, ""),
-        ((99, 1, 1, 1, 0), 0.9, "?", np.nan, "resembles no recorded fault"),
-        ((60, 1, 1, 1, 0), 0.2, "PD", 0.8, ""),
-        ((60, 1, 1, 1, 0), 0.3, "N", np.nan, "too close to normal"),
-        ((99, 1, 1, 1, 0), 0.3, "PD", 0.7, ""),
-        ((1, 1, 30, 1, 0), 0.0, "N", np.nan, "only ethane"),
-        ((1, 1, 300, 1, 0), 0.0, "?", np.nan, "only ethane"),
+        ((45, 1, 1, 1, 0), {"N": 0.1}, "N", np.nan, "too like a healthy"),
+        ((1, 1, 200, 1, 0), {"N": 0.1}, "?", np.nan, "too like a healthy"),
+        ((900, 1, 1, 1, 0), {"N": 0.1}, "PD", 0.9, ""),
+        ((900, 1, 1, 1, 0), {"N": 0.7}, "PD", 0.3, "normal likelier"),
+        ((900, 1, 1, 1, 0), {"OK": 0.7}, "PD", 0.3, "normal likelier"),
     ],
 )
-def test_when_a_fault_is_named(ppm, p_normal, fault, probability, note):
-    row = one(*ppm, model=Always(N=p_normal, PD=1 - p_normal))
+def test_the_detector_says_whether_and_the_model_says_which(ppm, normal, fault, probability, note):
+    row = one(*ppm, model=Always(**normal, PD=1 - sum(normal.values())))
     np.testing.assert_equal((row["fault"], row["probability"]), (fault, probability))
     assert note in row["note"]
 
@@ -110,6 +109,7 @@ def test_most_rules_against_the_model_is_noted():
         ((95, 38, 104, 4, 0), {}, "stray gassing"),
         ((0, 0, 900_000, 0, 900_000), {}, "unlike the training data"),
         ((100, 520, 100, 480, 0), {}, "could change the zone in triangle 1"),
+        ((12, 6, 2, 9, 30), {}, "from a tap changer"),
         ((np.nan, 1, 1, 1, 1), {}, "not diagnosed: H2 is missing"),
         ((1, 1, 1, -1, 1), {}, "not diagnosed: C2H4 is negative"),
     ],
@@ -140,12 +140,12 @@ def test_a_model_with_classes_of_its_own(synthetic, tmp_path):
     printed = dga(
         "diagnose", EXAMPLE, "--model", tmp_path / "own.npz", "--format", "json", "--report", tmp_path / "r.html"
     )
-    own, shipped = (
+    own, usual = (
         pd.DataFrame(json.loads(result.stdout)) for result in (printed, dga("diagnose", EXAMPLE, "--format", "json"))
     )
     assert own["fault"][:4].tolist() == ["N", "any discharge", "hot <spot>", "any discharge"]
     same = ["level", "status", "urgency", "reason", *RULES]
-    pd.testing.assert_frame_equal(own[same], shipped[same])
+    pd.testing.assert_frame_equal(own[same], usual[same])
     assert diagnose(ARC, fitted)["probability"][0] == fitted.predict_proba([list(ARC.values())]).max().round(3)
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "hot &lt;spot&gt;" in page and "own.npz" in page and "non-commercial" not in page
@@ -159,6 +159,16 @@ def test_three_formats_agree():
     assert list(as_csv["fault"][:4]) == [row["fault"] for row in as_json[:4]] == ["N", "D2", "T3", "PD"]
     assert as_csv["Sample ID"][0] == as_json[0]["Sample ID"] == "001" and as_json[5]["level"] is None
     assert "not elevated" in table.stdout and "1 not diagnosed" in table.stderr
+
+
+def test_a_sample_is_called_by_its_row_and_a_file_can_be_one_unit(tmp_path):
+    (path := tmp_path / "monitor.csv").write_text(
+        "Monitor\n\nDate,H2,CH4,C2H6,C2H4,C2H2\n2024-01-01,9,1,1,1,0\n\n2024-01-02,39,1,1,1,0\n"
+    )
+    alone, as_one = (dga("diagnose", path, *options).stdout for options in ([], ["--transformer", "T7"]))
+    assert re.findall(r"^row \d+", alone, re.MULTILINE) == ["row 4", "row 6"]
+    assert "H2 up 30 ppm" in as_one and "H2 up" not in alone
+    assert "Quarry" in dga("diagnose", "--example").stdout
 
 
 def test_files_that_excel_opens(tmp_path):
@@ -233,13 +243,8 @@ def test_heavy_libraries_load_only_when_needed(code, heavy):
     assert not set(heavy.split()) & set(loaded.split())
 
 
-def test_the_manual_says_what_level_one_hides(corpus):
-    faults, hidden, sealed = diagnosis_figures.hidden_by_level_one(corpus).values()
-    assert f"{faults:,} faults that are at level 1 | {hidden} |" in MANUAL and f"up to 0.2 | {sealed} |" in MANUAL
-
-
-def test_the_manual_says_what_to_expect_of_a_fleet():
-    if not (path := cache_folder().parent / "lab-files" / "fleet_history.parquet").exists():
-        pytest.skip("needs the real lab files, in lab-files beside the data cache")
-    for name, value in diagnosis_figures.fleet_shares(path).items():
-        assert f"| {name.capitalize()} | {value:.0f}" in MANUAL
+def test_the_shipped_detector_is_the_one_that_the_code_builds_and_the_manual_scores(corpus):
+    built, stored = shipped_model.fitted_detector(shipped_model.detector_rows(corpus)), shipped.detector()
+    np.testing.assert_allclose(np.hstack(astuple(built)), np.hstack(astuple(stored)), atol=0.02)
+    for name, row in diagnosis_figures.alarm_shares(corpus).iterrows():
+        assert f"| {name} | {' | '.join(row)} |" in MANUAL

@@ -36,7 +36,7 @@ def test_a_labelled_file(tmp_path):
         "010,,700,60,90,8,20,bushing\n011,B,,1,1,1,1,D1\n012,B,9,1,1,1,1,d2\n013,B,9,1,1,1,1,\n",
         encoding="utf-8",
     )
-    with pytest.warns(UserWarning, match="2 of 7 rows .* sample 5, 7"):
+    with pytest.warns(UserWarning, match="2 of 7 rows .* row 6, 8"):
         data = load_dataset(path)
     assert list(data["id"]) == ["007", "008", "009", "010", "012"]
     assert list(data["fault"]) == ["PD", "T12", "Bushing", "Bushing", "D2"]
@@ -118,6 +118,8 @@ def test_unknown_labels_are_listed_and_can_be_given_a_meaning(mine):
         ({"transformer": ["North", "North", None, "South", "〃"]}, [0, 0, 1, 2, 2]),
         ({"transformer": ["North", "unknown", None, "South", "north "]}, [0, 1, 2, 3, 0]),
         ({"Unit": ["TR1", "TR1", "TR2", "TR1", "TR2"]}, [0, 0, 1, 0, 1]),
+        ({"Serial No": [101, 102, 104, 105, 106], "Equipment": list("AABBA")}, [0, 0, 1, 1, 0]),
+        ({"Station": list("NNSSN"), "Transformer": ["T1"] * 5}, [0, 0, 1, 1, 0]),
         ({"Unit": ["ppm"] * 5}, [0, 1, 2, 3, 4]),
     ],
 )

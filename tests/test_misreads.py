@@ -113,6 +113,36 @@ def test_a_line_that_lost_any_cell_is_refused(tmp_path_factory, lost, line, endi
     assert ppm(read_samples(path)) == [None if i == line else ARC for i in range(3)]
 
 
+@pytest.mark.parametrize("others", [[], [f"c,{CALM_TEXT},"]])
+def test_a_shift_is_refused_however_many_lines_have_it(read, others):
+    lines = [f"id,{HEADER},Comment", "a,3,260,19,22,35,0,", "b,1,040,19,22,35,0,", *others]
+    assert ppm(read("\n".join(lines))) == [None, None] + [CALM] * len(others)
+    assert ppm(read(f"id,{HEADER}\na,{ARC_TEXT},\nb,{CALM_TEXT},")) == [ARC, CALM]
+
+
+def test_a_bound_does_not_settle_the_decimal_mark(read):
+    text = f"{';'.join(GASES)}\n3.400;9;8;7;<0.5"
+    with pytest.raises(InputError, match="--decimal"):
+        read(text)
+    assert read(text, decimal=",").loc[0, ["H2", "C2H2 detection limit"]].tolist() == [3400, 0.5]
+
+
+@pytest.mark.parametrize("ethane", ["Ethane", "Etahne"])
+def test_a_table_of_limits_above_the_header(read, ethane):
+    limits = f",Hydrogen,Methane,{ethane},Ethylene,Acetylene\nWarning level,100,120,65,50,1\nLimit,700,400,100,100,9"
+    table = read(f"{limits}\n\nTransformer,{HEADER}\nA,{ARC_TEXT}\nB,{CALM_TEXT}")
+    assert ppm(table) == [ARC, CALM] and table["Transformer"].tolist() == ["A", "B"]
+
+
+def test_a_formula_beside_other_words(read):
+    table = read(f"H2,CH4,C2H6,C2H4,C2H2 Acetilyne,CO Carbonmonoxid gas\n{ARC_TEXT},1700")
+    assert ppm(table) == [ARC] and table["CO"][0] == 1700
+    with pytest.warns(UserWarning, match="--column 'CO=CO lab 2'"):
+        read(f"{HEADER},CO lab 2\n{ARC_TEXT},1700")
+    with pytest.raises(InputError, match="C2H2 xyz"):
+        read("a," * 20 + f"{HEADER} xyz\n" + "1," * 20 + ARC_TEXT)
+
+
 def test_a_line_may_leave_off_an_empty_remark(read):
     assert ppm(read(f"{HEADER},Remarks\n{ARC_TEXT},check\n{ARC_TEXT},again\n{CALM_TEXT}")) == [ARC, ARC, CALM]
     assert ppm(read(f"{HEADER},CO\n{ARC_TEXT},400\n{CALM_TEXT},")) == [ARC, CALM]

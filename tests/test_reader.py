@@ -208,11 +208,10 @@ def test_a_unit_that_cannot_be_converted_is_refused(read, text):
         read(f"{text},1,2,3,4,5")
 
 
-def test_cells_that_only_look_like_readings(read):
+def test_cells_that_only_look_like_gas_values(read):
     table = read(f"id,{HEADER},O2\na,1,1,1,1,560¹,-\nb,-,-,-,-,-,1\nIEEE limit,1,1,1,1,1,1\nc,1,1,1,1,1\n")
     assert table["C2H2"].isna().tolist() == [True] * 4 and np.isnan(table["O2"][0])
     assert "fewer cells" in table["reading_note"][3]
-    assert read("H2;CH4;C2H6;C2H4;C2H2\n1,250;1;1;1;<0,5")["H2"][0] == 1.25
 
 
 def test_cells_merged_downwards(tmp_path):

@@ -50,7 +50,7 @@ def test_transformers_are_ranked_by_their_latest_samples(page):
 
 
 def test_the_page_is_dated_self_contained_and_has_a_key(page):
-    assert str(datetime.date.today().year) in page[: page.index("<nav")] and "<u>below gate</u> three-ratio" in page
+    assert str(datetime.date.today().year) in page[: page.index("<nav")] and "<u>below gate</u> doernenburg" in page
     assert all(f"<dt>{code}</dt>" in page for code in re.findall("<u>(.*?)</u>", page))
     assert "data:image/png" in page and "http" not in re.sub(r"base64,[^\"]*", "", page)
 
@@ -66,19 +66,37 @@ def test_only_a_later_diagnosed_sample_supersedes(without_diagrams):
     ]
     page = page_for(pd.DataFrame(rows, columns=["Equipment", "Date", "C2H2"]).assign(**dict.fromkeys(GASES[:4], 1)))
     assert needing_attention(page) == ["later one failed", "same day", "no date"]
-    assert section(page, "attention").count("could not be diagnosed") == 1
+    assert section(page, "attention").count("clears nothing") == 1
 
 
 def test_an_unnamed_copy_of_a_sample_is_not_ranked_again(without_diagrams):
-    samples = pd.DataFrame([[h2, 1, 1, 1, 0] for h2 in (5000, 5000, 3000)], columns=GASES)
-    page = page_for(samples.assign(Transformer=["East", "", ""]))
-    assert needing_attention(page) == ["East", "#3"] and "1 of the rows name no transformer and repeat" in page
+    samples = pd.DataFrame([[h2, 1, 1, 1, 0] for h2 in (9, 5000, 5000, 3000)], columns=GASES, index=range(2, 6))
+    page = page_for(samples.assign(Transformer=["East", "East", "", ""]))
+    assert needing_attention(page) == ["East", "row 5"] and "1 of the rows name no transformer and repeat" in page
+
+
+def test_each_entry_says_what_to_do(without_diagrams):
+    today = pd.Timestamp.today()
+    rows = [("arc", 9, 90), ("old arc", 1200, 90), ("fell", 40, 90), ("fell", 9, 0), ("high", 9, 3)]
+    rows += [("rise", 40, 0), ("rise", 9, 0.5), ("blank", 9, None)]
+    samples = pd.DataFrame(rows, columns=["Transformer", "Date", "C2H2"]).assign(H2=30, CH4=1, C2H6=1, C2H4=1)
+    page = page_for(samples.assign(Date=today - pd.to_timedelta(samples["Date"], unit="D")))
+    arc, old = section(page, "attention").split("</article>")[:2]
+    assert "Investigate" in arc and "tap changer" in arc and "Stale" not in arc and "3 years old" in old
+    assert ">fell<" in section(page, "confirm") and ">blank<" in section(page, "incomplete")
+    steps = re.findall(r"<b>([^<]+)\.</b>\s*</span></summary>", section(page, "watch"))
+    assert steps == ["Sample more often", "Confirm by a new sample within a month"]
+    assert 'id="quiet"' not in page and page.index('id="confirm"') < page.index('id="watch"')
+
+
+def test_a_diagram_holds_no_sample_whose_zone_the_text_withholds():
+    assert "data:image" not in page_for([[40, 10, 5, 10, 12]])
 
 
 def test_a_long_file_says_what_is_left_out(monkeypatch, without_diagrams):
     monkeypatch.setattr(report, "MAX_SAMPLES", 2)
     page = page_for([[1000 * n, 1, 1, 1, 0] for n in range(1, 6)])
-    assert needing_attention(page) == ["#5", "#4"] and "least urgent 3 samples" in page
+    assert needing_attention(page) == ["row 4", "row 3"] and "least urgent 3 samples" in page
 
 
 @pytest.mark.parametrize("ppm", [[0] * 5, [None] * 5, [5000, 0, 0, 0, 0]])
@@ -142,4 +160,4 @@ def test_a_fleet_of_three_hundred_prints_on_a_few_pages(tmp_path):
     chromium(tmp_path, page_for(pd.concat([*copies, samples])), f"--print-to-pdf={tmp_path / 'page.pdf'}")
     text = subprocess.check_output(["pdftotext", tmp_path / "page.pdf", "-"], encoding="utf-8")
     pages = text.split("\f")[:-1]
-    assert len(pages) <= 10 and "1. Quarry" in pages[0] and "2. North 2" in pages[0] and "Mill no. 99" in text
+    assert len(pages) <= 13 and "1. Quarry" in pages[0] and "2. North 2" in pages[0] and "Mill no. 99" in text

@@ -28,8 +28,9 @@ def dates(*cells, order=None):
         ("Sampling date (dd/mm/yyyy)", "date"),
         ("Ratio_O2_N2", "O2/N2"),
         ("Ratio (O2/N2)", "O2/N2"),
+        ("Year of manufacture", "age"),
         ("Oil Type", "fluid"),
-        *((header, None) for header in ("Updated by", "Date of manufacture", "Group", "Voltage", "N2/O2", "Oil temp")),
+        *((header, None) for header in ("Updated by", "Date (manufacture)", "Group", "Voltage", "N2/O2", "Oil temp")),
     ],
 )
 def test_headers(header, role):
@@ -63,7 +64,7 @@ def test_a_serial_number_splits_a_name_unless_it_only_counts_the_rows():
 
 def test_one_name_at_two_sites_is_two_transformers():
     typed = typed_samples(
-        table(Station=["East", "West", "East", "", "Hill", ""], Transformer=["T1", "T1", "t 1", "T2", "T2", "-"])
+        table(Station=["East", "West", "East", "?", "Hill", ""], Transformer=["T1", "T1", "t 1", "T2", "T2", "-"])
     )
     names = [typed.transformer_names[number] if number >= 0 else None for number in typed.transformer]
     assert names == ["T1 (East)", "T1 (West)", "T1 (East)", "T2", "T2", None]
@@ -123,6 +124,11 @@ def test_ambiguous_dates_stop_a_history_and_nothing_else(cells, message):
     [
         ("Fluid", ["Natural ester", "FR3", "MIDEL 7131", "Silicone", "天然酯"], ["Mineral, PCB free", "Nytro", ""]),
         ("Compartment", ["OLTC", "Tap changer", "LTC-A", "有载分接开关", "Bushing"], ["Main tank (no OLTC)", "Bottom"]),
+        (
+            "Equipment type",
+            ["Circuit breaker", "Current transformer", "Transformer bushing", "OLTC", "Transformer tap changer"],
+            ["Transformer with OLTC", "OLTC transformer", "有载调压变压器", "Power transformer (LTC)", "Reactor"],
+        ),
         ("Transformer", ["T1 OLTC"], ["Chester 1", "Voltcraft"]),
     ],
 )
@@ -130,6 +136,23 @@ def test_only_mineral_oil_from_the_main_tank_is_diagnosed(header, refused, accep
     diagnoses = diagnose(table(**{header: refused + accepted}))
     assert diagnoses["level"].isna().tolist() == [True] * len(refused) + [False] * len(accepted)
     assert all(note.startswith(f'not diagnosed: "{cell}" is not') for cell, note in zip(refused, diagnoses["note"]))
+
+
+@pytest.mark.parametrize("headers", [["Sample date (next due)", "Sample date (last)"], ["Date (manufacture)"]])
+def test_a_date_that_may_be_of_something_else_is_not_taken(headers):
+    samples = table(Transformer=["A"], **dict.fromkeys(headers, "2020-01-01"))
+    with pytest.raises(InputError, match="day of sampling.*--column date=HEADER"):
+        typed_samples(samples)
+    assert typed_samples(samples, {"date": headers[-1]}).taken["date"] == headers[-1:]
+    assert typed_samples(samples.assign(**{"Test date": "2021-01-01"})).taken["date"] == ["Test date"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"), [("Year energized", [2019, 1980, 2030]), ("投运日期", ["2019-01-05", "5.3.1980", "soon"])]
+)
+def test_a_year_in_service_gives_the_age_on_the_day_of_sampling(header, cells):
+    typed = typed_samples(table(Transformer="A", Date="2024-06-01", **{header: cells}))
+    np.testing.assert_equal(typed.age_years, [5, 44, np.nan])
 
 
 def test_the_type_of_a_number_does_not_change_the_answer():

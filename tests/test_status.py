@@ -49,12 +49,20 @@ def test_the_published_rate_example():
         ([0, 150, 305], {"C2H4": [2, 4.5, 7]}, [1, 1, 3]),
         ([0, 30, 60], {"CO": [100, np.nan, 300]}, [1, 1, 2]),
         ([0, 0], {"C2H4": [1, 40]}, [1, 1]),  # Neither sample of one date is the earlier.
+        ([0, 30, 200, 230], {"C2H2": [0, 0, 0.9, 0]}, [1, 1, 3, 1]),  # The slope is positive, but the gas is gone.
         ([0], {"CO": [700]}, [3]),
     ],
 )
 def test_tables_3_and_4(days, gases, statuses):
     table = diagnose(history(days, **gases))
     assert table["status"].tolist() == statuses and (table["level"] == 1).all()
+
+
+def test_rising_gas_opens_the_rules_gates():
+    samples = history([0, 60], H2=[9, 130], CH4=[3, 50], C2H6=[2, 8], C2H4=[2, 65], C2H2=[0, 3])
+    rules = ["three-ratio", "duval-triangle-1"]
+    assert diagnose(samples)[rules].to_numpy().tolist() == [["N", "N"], ["T3", "T3"]]
+    assert diagnose(samples.tail(1))[rules].to_numpy().tolist() == [["N", "N"]]
 
 
 def plain_status(earlier):
@@ -81,10 +89,10 @@ def test_the_status_agrees_with_the_flow_chart_written_out():
     assert diagnose(table.assign(H2=1, C2H6=1, C2H4=1, C2H2=0))["status"].tolist() == table["expected"].tolist()
 
 
-READINGS = st.sampled_from([0, 0.5, 3, 30, 95, 4000])
+PPM = st.sampled_from([0, 0.5, 3, 30, 95, 4000])
 
 
-@given(st.lists(st.tuples(st.sampled_from("AB"), st.integers(0, 5), READINGS, READINGS), min_size=2, max_size=9))
+@given(st.lists(st.tuples(st.sampled_from("AB"), st.integers(0, 5), PPM, PPM), min_size=2, max_size=9))
 def test_neither_row_order_nor_later_samples_matter(rows):
     names, visits, hydrogen, acetylene = map(list, zip(*rows))
     samples = history(np.multiply(visits, 100), H2=hydrogen, C2H2=acetylene).assign(Transformer=names)
@@ -93,7 +101,7 @@ def test_neither_row_order_nor_later_samples_matter(rows):
 
 
 @given(
-    st.lists(st.lists(READINGS, min_size=6, max_size=6), min_size=1, max_size=3),
+    st.lists(st.lists(PPM, min_size=6, max_size=6), min_size=1, max_size=3),
     st.lists(st.sampled_from([1, 1.1, 3, 200]), min_size=6, max_size=6),
     st.sampled_from([{}, SEALED]),
 )

@@ -7,9 +7,11 @@ from typing import Any
 
 import click
 
+from dga_core._utils.files import BENCHMARK, write_whole
 from dga_core.cli.file_options import file_options
 from dga_core.vocabulary import GASES
 
+EXAMPLE_HISTORY = BENCHMARK.with_name("example_history.csv")
 _SAMPLE_VALUES = (*GASES, "CO", "CO2", "O2", "N2", "age")
 _EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 _NEW_FILE = click.Path(dir_okay=False, path_type=Path)
@@ -38,13 +40,27 @@ def _check_output(path: Path | None, option: str, endings: tuple[str, ...], inpu
 @click.option("--out", type=_NEW_FILE, help="Write the results to a .csv, .xlsx or .json file, and print no table.")
 @click.option("--report", type=_NEW_FILE, help="Also write a printable HTML page.")
 @click.option("--model", type=_EXISTING_FILE, help="Use a model that dga train or save_model wrote.")
+@click.option(
+    "--transformer", metavar="NAME", help="Take the whole file as this one unit's history, as a monitor's is."
+)
+@click.option("--example", is_flag=True, help="Diagnose the invented fleet that comes with the package.")
 @_sample_options
 @file_options
 @click.option("--date-order", type=click.Choice(["dmy", "mdy", "ymd"]), help="How to read a date such as 03/04/2024.")
 def diagnose(
-    file: Path | None, kind: str | None, out: Path | None, report: Path | None, model: Path | None, **options: Any
+    file: Path | None,
+    kind: str | None,
+    out: Path | None,
+    report: Path | None,
+    model: Path | None,
+    transformer: str | None,
+    example: bool,
+    **options: Any,
 ) -> None:
     """Diagnose each sample of a lab FILE, or one sample given as options."""
+    if example and file:
+        raise click.UsageError("Give a file or --example, not both.")
+    file = EXAMPLE_HISTORY if example else file
     sample = {name: options.pop(name) for name in _SAMPLE_VALUES}
     given = {name: [sample[name]] for name in _SAMPLE_VALUES if sample[name] is not None}
     if file and given:
@@ -54,15 +70,17 @@ def diagnose(
     _check_output(report, "--report", (".html", ".htm"), [file, model])
     _check_output(out, "--out", (".csv", ".xlsx", ".json"), [file, model])
 
-    from dga_core._utils.files import write_whole
+    import pandas as pd
+
     from dga_core.diagnosis import output
     from dga_core.diagnosis.fault import fitted_model
     from dga_core.diagnosis.samples import examine
     from dga_core.reader.roles import typed_samples
-    from dga_core.reader.samples import read_samples
+    from dga_core.reader.samples import numbered_samples
 
     fitted = fitted_model(model)  # A wrong model file should not wait for a long file to be read.
-    findings = examine(typed_samples(read_samples(file, **options) if file else given), fitted)
+    table = numbered_samples(file, **options) if file else pd.DataFrame(given, index=[1])
+    findings = examine(typed_samples(table, name=transformer), fitted)
     if report:
         from dga_core.diagnosis.report import html_report
 

@@ -11,9 +11,10 @@ import pandas as pd
 from dga_core._utils.errors import InputError
 from dga_core.data import corpus
 from dga_core.reader.cells import column_text
-from dga_core.reader.labels import fault_labels, group_column, label_column, named_column, transformer_names
+from dga_core.reader.finder import ColumnFinder, find_transformers
+from dga_core.reader.labels import fault_labels, label_column, named_column
 from dga_core.reader.names import columns_for
-from dga_core.reader.samples import read_samples
+from dga_core.reader.samples import numbered_samples
 from dga_core.rules import apply_rules
 from dga_core.vocabulary import FAULTS, GASES, MEANINGS, as_classes, in_order
 
@@ -33,7 +34,8 @@ def labelled_rows(
 ) -> pd.DataFrame:
     """The usable rows in the columns of a data set, indexed by their positions. `load_dataset` has the options."""
     name = data.name if isinstance(data, Path) else "table"
-    samples = read_samples(data, **options).reset_index(drop=True)
+    numbered = numbered_samples(data, **options)
+    samples = numbered.reset_index(drop=True)
     gases = samples[list(GASES)]
     readable = (gases >= 0).all(axis=1)
     try:
@@ -43,7 +45,7 @@ def labelled_rows(
             )
         else:
             label_header = named_column(samples, label, "label")
-        group_header = group_column(samples) if group is None else named_column(samples, group, "group")
+        units, group_headers = _units(samples, group)
     except InputError as error:
         raise InputError(f"{name}: {error}") from None
 
@@ -63,17 +65,28 @@ def labelled_rows(
     if not usable.any():
         raise InputError(f"{name}: no row has both five readable gases and a label.")
 
-    units = None if group_header is None else transformer_names(samples[group_header])[usable].to_numpy()
-    rows = corpus.with_groups(corpus.with_fault(rows[usable]), units)[corpus.COLUMNS].set_axis(rows.index[usable])
+    rows = corpus.with_groups(corpus.with_fault(rows[usable]), units[usable])[corpus.COLUMNS]
+    rows = rows.set_axis(samples.index[usable])
     grouping = (
-        f"rows are grouped by {group_header!r} and"
-        if group_header
+        f"rows are grouped by {', '.join(map(repr, group_headers))} and"
+        if group_headers
         else "no column groups the rows, so they are grouped"
     )
     rows.attrs["columns"] = f"{name}: the labels are from {label_header!r}; {grouping} by their likeness."
-    guessed = label_header not in (label, "fault") or group_header not in (group, "group", None)
-    _warn_about(rows, name, usable, labels or {}, guessed)
+    guessed = label_header not in (label, "fault") or not set(group_headers) <= {group, "group"}
+    where = ("row", numbered.index) if isinstance(data, Path) else ("position", samples.index)
+    _warn_about(rows, name, where[0], where[1][~usable.to_numpy()], labels or {}, guessed)
     return rows
+
+
+def _units(samples: pd.DataFrame, group: str | None) -> tuple[np.ndarray, list[str]]:
+    """Each row's transformer as a number or NaN, and the headers that say so. A chosen `group` is never split."""
+    if group is None and "group" in map(str.casefold, samples) and not find_transformers(ColumnFinder(samples))[1]:
+        group = "group"
+    chosen = {} if group is None else {"transformer": named_column(samples, group, "group"), "site": ""}
+    finder = ColumnFinder(samples, chosen)
+    number, _ = find_transformers(finder)
+    return np.where(number >= 0, number, np.nan), [header for taken in finder.taken.values() for header in taken]
 
 
 def _follows_a_rule(gases: pd.DataFrame, labels: pd.Series) -> bool:
@@ -86,13 +99,15 @@ def _follows_a_rule(gases: pd.DataFrame, labels: pd.Series) -> bool:
     return any(np.mean(np.array(as_classes(codes, FAULTS)) == coarse[faults]) >= 0.97 for codes in answers)
 
 
-def _warn_about(rows: pd.DataFrame, name: str, usable: pd.Series, meanings: Mapping[Any, Any], guessed: bool) -> None:
+def _warn_about(
+    rows: pd.DataFrame, name: str, place: str, left_out: pd.Index, meanings: Mapping[Any, Any], guessed: bool
+) -> None:
     if guessed:
         warnings.warn(rows.attrs["columns"], ColumnsChosen, stacklevel=_CALLER)
-    if len(left_out := usable.index[~usable] + 1):
+    if len(left_out):
         warnings.warn(
-            f"{name}: {len(left_out)} of {len(usable)} rows lack a label or a readable gas and are left out, "
-            f"starting with sample {', '.join(map(str, left_out[:5]))}.",
+            f"{name}: {len(left_out)} of {len(rows) + len(left_out)} rows lack a label or a readable gas "
+            f"and are left out, starting with {place} {', '.join(map(str, left_out[:5]))}.",
             stacklevel=_CALLER,
         )
     settled = {*MEANINGS, *(str(value).strip() for value in meanings.values())}

@@ -1,4 +1,4 @@
-"""Which fault to name: the model's answer, and the screen that keeps it from raising false alarms."""
+"""Which fault to name: the detector says whether there is one, and the model says which."""
 
 from collections.abc import Mapping
 from os import PathLike
@@ -12,11 +12,8 @@ from dga_core._utils.notes import Notes
 from dga_core._utils.parallel import threaded_blocks
 from dga_core.diagnosis import shipped
 from dga_core.models.ensemble.saving import load_model
+from dga_core.reader.names import fault_code
 from dga_core.vocabulary import FAMILIES, GASES, NO_DIAGNOSIS, as_classes
-
-# At level 2, a fault is named only if the probability of N is below this.
-# `python -m tools.diagnosis_figures design` shows how it was chosen.
-NORMAL_BELOW = 0.25
 
 # A rule's answer that spans several classes agrees with each of them.
 _SPANS = {"T": ("T1", "T2", "T12", "T3"), "D1/D2": ("D1", "D2"), "DT": ("D1", "D2", "T3", "D1+T", "D2+T")}
@@ -36,22 +33,6 @@ def fitted_model(model: Any) -> Any:
     if getattr(model, "n_features_in_", len(GASES)) != len(GASES):
         raise InputError(f"The model must take the five gases in ppm, but it takes {model.n_features_in_} inputs.")
     return model
-
-
-def may_name_a_fault(
-    gas_levels: Mapping[str, np.ndarray], p_normal: np.ndarray, normal_below: float = NORMAL_BELOW
-) -> np.ndarray:
-    """Whether the evidence is strong enough to name a fault.
-
-    The model learnt from data that is mostly faults, while a fleet is mostly healthy. So ethane, which sound oil
-    often gives off by itself, is not enough alone, and a sample at level 2 must look clearly abnormal.
-    """
-    level = np.max([gas_levels[gas] for gas in GASES], axis=0)
-    return (_level_without_ethane(gas_levels) > 1) & ((level == 3) | (p_normal < normal_below))
-
-
-def _level_without_ethane(gas_levels: Mapping[str, np.ndarray]) -> np.ndarray:
-    return np.max([gas_levels[gas] for gas in GASES if gas != "C2H6"], axis=0)
 
 
 def _ensemble_of(model: Any) -> Any:
@@ -102,39 +83,30 @@ def _rules_disagree(rules: Mapping[str, np.ndarray], classes: np.ndarray, likeli
 
 
 def name_faults(
-    model: Any, ppm: np.ndarray, gas_levels: Mapping[str, np.ndarray], rules: Mapping[str, np.ndarray]
+    model: Any, ppm: np.ndarray, level: np.ndarray, rules: Mapping[str, np.ndarray]
 ) -> tuple[dict[str, np.ndarray], Notes]:
     """The columns `fault`, `probability` and `candidates`, and the notes on them. Level 1 is N, unasked."""
-    size, level = len(ppm), np.max([gas_levels[gas] for gas in GASES], axis=0)
-    elevated = np.flatnonzero(level > 1)
-    level, gas_levels = level[elevated], {gas: gas_levels[gas][elevated] for gas in GASES}
-    classes = np.array([str(name) for name in model.classes_], dtype=object)
-    is_fault = classes != "N"
-
-    p, unfamiliar = _ask(model, ppm[elevated])
-    likeliest = p.argmax(axis=1)
-    withheld = is_fault[likeliest] & ~may_name_a_fault(gas_levels, p[:, ~is_fault].sum(axis=1))
-    ethane_alone = _level_without_ethane(gas_levels) == 1
-    # Gas at level 3 is not normal, whatever it resembles. What is left to offer is the likeliest faults.
-    unexplained = (level == 3) & (withheld | ~is_fault[likeliest])
-
+    size, suspected = len(ppm), (level > 1) & shipped.detector().suspects(ppm)
+    rows, notes = np.flatnonzero(suspected), Notes(size)
+    notes.add((level > 1) & ~suspected, "too like a healthy transformer's gas to name a fault")
     columns = {
-        "fault": np.full(size, "N", dtype=object),
+        "fault": np.where(level == 3, NO_DIAGNOSIS, "N").astype(object),  # Level 3 is not normal, whatever it is.
         "probability": np.full(size, np.nan),
         "candidates": np.full(size, "", dtype=object),
     }
-    columns["fault"][elevated] = np.where(unexplained, NO_DIAGNOSIS, np.where(withheld, "N", classes[likeliest]))
-    columns["probability"][elevated] = np.where(unexplained | withheld, np.nan, p.max(axis=1).round(3))
-    if (ensemble := _ensemble_of(model)) is not None and len(p):
-        offered = is_fault | ~unexplained[:, None]
-        columns["candidates"][elevated] = _candidates(classes, p, ensemble.prediction_sets(p * offered) & offered)
 
-    on_elevated, notes = Notes(len(elevated)), Notes(size)
-    on_elevated.add(withheld & ethane_alone, "only ethane is elevated, which is too little to name a fault")
-    on_elevated.add(withheld & ~ethane_alone, "too close to normal to name a fault")
-    on_elevated.add(unexplained & ~withheld, "high gas that resembles no recorded fault")
-    rules = {name: codes[elevated] for name, codes in rules.items()}
-    on_elevated.add(_rules_disagree(rules, classes, likeliest) & ~withheld, "the rules and the model disagree")
-    on_elevated.add(unfamiliar, "unlike the training data")
-    notes.extend(on_elevated, elevated)
+    classes = np.array([str(name) for name in model.classes_], dtype=object)
+    is_fault = np.array([fault_code(name) != "N" for name in classes])
+    p, unfamiliar = _ask(model, ppm[rows])
+    likeliest = np.where(is_fault, p, -1).argmax(axis=1)
+    columns["fault"][rows] = classes[likeliest]
+    columns["probability"][rows] = p[np.arange(len(p)), likeliest].round(3)
+    if (ensemble := _ensemble_of(model)) is not None and len(p):
+        columns["candidates"][rows] = _candidates(classes, p, ensemble.prediction_sets(p * is_fault) & is_fault)
+
+    on_suspects, rules = Notes(len(rows)), {name: codes[rows] for name, codes in rules.items()}
+    on_suspects.add(~is_fault[p.argmax(axis=1)], "the model finds normal likelier than any one fault")
+    on_suspects.add(_rules_disagree(rules, classes, likeliest), "the rules and the model disagree")
+    on_suspects.add(unfamiliar, "unlike the training data")
+    notes.extend(on_suspects, rows)
     return columns, notes

@@ -1,53 +1,78 @@
-"""Samples gathered by transformer: which are current, which are superseded, and in what order to look at them."""
+"""Samples gathered by transformer: which are current, where each transformer stands, and whom to look at first."""
 
 import numpy as np
 import pandas as pd
 
 from dga_core.diagnosis.samples import Findings
+from dga_core.diagnosis.urgency import ATTENTION_FROM, multiples
 from dga_core.reader.roles import TypedSamples
+from dga_core.rules.limits import STATUS_GASES
+
+# The most pressing first. A transformer takes the most pressing standing among its samples.
+STANDINGS = ("attention", "confirm", "watch", "incomplete", "quiet", "superseded")
+_DAYS_TO_CLEAR = 2
 
 
 def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Rank the transformers by their current samples.
+    """Every sample of a main tank, the latest first, and the one that speaks for each transformer, in rank order.
 
-    A sample is superseded once its transformer has a diagnosed sample of a later date. So a sample without a date is
-    never superseded, and a sample without a transformer stands for a transformer of its own. Some exports
-    list their samples a second time without names. Such a copy is not ranked again.
+    Both tables are indexed by the samples' positions. The ranking fails safe, whatever the columns are called:
 
-    Returns
-    -------
-    samples : DataFrame
-        By row number: `transformer`, `date`, `urgency`, `status`, `superseded` and `is_copy`. The latest come first.
-    transformers : DataFrame
-        The rows of `samples` that speak for their transformers, the most urgent first. A transformer with several
-        current samples is represented by the most urgent of them.
+    - Only a later sample that is complete and plausible supersedes another. One without a date never does.
+    - A sudden fall may be treated oil, a mix-up or a namesake. So an urgent sample that is superseded stays "to
+      confirm" until there are such samples from two later days.
+    - A transformer is quiet only if all its current samples are complete, plausible and at status 1.
     """
-    typed, size = findings.samples, len(findings.table)
+    typed = findings.samples
+    own_number = len(typed.transformer_names) + np.arange(len(typed.transformer))  # An unnamed sample stands alone.
+    transformer = np.where(typed.transformer >= 0, typed.transformer, own_number)
     samples = pd.DataFrame(
         {
-            "transformer": np.where(
-                typed.transformer >= 0, typed.transformer, len(typed.transformer_names) + np.arange(size)
-            ),
+            "transformer": transformer,
             "date": typed.date,
-            "urgency": findings.table["urgency"].to_numpy(),
+            "urgency": findings.table["urgency"].fillna(0).to_numpy(),
             "status": findings.status.status,
+            "sound": _is_sound(findings, transformer),
         }
     )
-    diagnosed = findings.table["level"].notna().to_numpy()
-    latest = samples["date"].where(diagnosed).groupby(samples["transformer"]).transform("max")
-    samples["superseded"] = samples["date"] < latest
-    samples["is_copy"] = _is_copy(typed)
-    current = samples[~samples["superseded"] & ~samples["is_copy"] & samples["urgency"].notna()]
-    ranked = current.sort_values(["urgency", "status"], ascending=False, kind="stable").drop_duplicates("transformer")
-    return samples.sort_values(["date", "urgency"], ascending=False, kind="stable"), ranked
+    has_any_gas = np.isfinite(list(typed.at_least.values())).any(axis=0)
+    samples = samples[typed.in_scope & np.isin(transformer, transformer[has_any_gas]) & ~is_copy(typed)]
+
+    sound_dates, owner = samples["date"].where(samples["sound"]), samples["transformer"]
+    samples["superseded"] = samples["date"] < sound_dates.groupby(owner).transform("max")
+    days = sound_dates.dt.normalize()
+    is_clearing_day = days.groupby(owner).rank(method="dense", ascending=False) == _DAYS_TO_CLEAR
+    cleared = samples["date"] < days.where(is_clearing_day).groupby(owner).transform("max")
+
+    urgent, current = samples["urgency"] >= ATTENTION_FROM, ~samples["superseded"]
+    tests = [
+        urgent & current,
+        urgent & ~cleared,
+        current & (samples["status"] > 1),
+        current & ~samples["sound"],
+        current,
+    ]
+    samples["standing"] = pd.Categorical.from_codes(np.select(tests, range(len(tests)), len(tests)), STANDINGS)
+    ranked = samples.sort_values(["standing", "urgency", "status"], ascending=[True, False, False], kind="stable")
+    latest_first = samples.sort_values(["date", "urgency"], ascending=False, kind="stable")
+    return latest_first, ranked.drop_duplicates("transformer")
 
 
-def _is_copy(typed: TypedSamples) -> np.ndarray:
-    """Whether a row has no name and no date, and repeats every reading of a named row."""
+def _is_sound(findings: Findings, transformer: np.ndarray) -> np.ndarray:
+    """Whether a sample is complete and plausible. CO and CO2 may be skipped, unless they once raised an alarm."""
+    typed = findings.samples
+    sound = typed.complete & ~typed.all_zero & findings.table["level"].notna().to_numpy()
+    for gas, multiple in zip(STATUS_GASES, multiples(typed.at_least, findings.status.rising)):
+        sound &= ~(np.isnan(typed.ppm[gas]) & np.isin(transformer, transformer[multiple >= ATTENTION_FROM]))
+    return sound
+
+
+def is_copy(typed: TypedSamples) -> np.ndarray:
+    """Whether a row has no name and no date, and repeats every value of a named row, as some exports' rows do."""
     named = typed.transformer >= 0
-    anonymous = typed.usable & ~named & np.isnat(typed.date)
+    anonymous = typed.complete & ~named & np.isnat(typed.date)
     if not (named.any() and anonymous.any()):
         return np.zeros(len(named), dtype=bool)
-    readings = pd.DataFrame(typed.ppm | {"O2/N2": typed.o2_n2})
-    kind = readings.groupby(list(readings), dropna=False, sort=False).ngroup().to_numpy()
+    values = pd.DataFrame(typed.ppm | {"O2/N2": typed.o2_n2})
+    kind = values.groupby(list(values), dropna=False, sort=False).ngroup().to_numpy()
     return anonymous & np.isin(kind, kind[named])

@@ -60,7 +60,7 @@ class History:
         self.long_span = spans(LONG_FROM_MONTHS)[self._visit]
         has_rate = (in_window.sum(axis=0) >= FEWEST_SAMPLES) & spans(SHORTEST_MONTHS)
 
-        # The least-squares slope is a weighted sum of the readings, with weights (t - mean t) / sum((t - mean t)²).
+        # The least-squares slope is a weighted sum of the values, with weights (t - mean t) / sum((t - mean t)²).
         years = in_window * ((dates.to_numpy()[self._earlier] - dates.to_numpy()) / _YEAR)
         centred = in_window * (years - years.sum(axis=0) / in_window.sum(axis=0))
         self._weights = centred / np.where(has_rate, (centred**2).sum(axis=0), np.nan)
@@ -71,19 +71,19 @@ class History:
     def rise(self, ppm: np.ndarray, at_most: np.ndarray | None = None) -> np.ndarray:
         """The change since the previous visit in ppm, or NaN at the first.
 
-        If each reading is only known to lie between `ppm` and `at_most`, this is the smallest change possible.
+        If each value is only known to lie between `ppm` and `at_most`, this is the smallest change possible.
         """
         previous = self._by_visit(ppm if at_most is None else at_most)[self._earlier[1]]
         return _tidy(ppm - np.where(self._has_previous, previous, np.nan)[self._visit])
 
     def rate(self, ppm: np.ndarray, at_most: np.ndarray | None = None) -> np.ndarray:
         """The least-squares slope in ppm per year, or NaN without enough samples. `at_most` is as in `rise`."""
-        weights, readings = self._weights[1:], self._by_visit(ppm)[self._earlier[1:]]
+        weights, values = self._weights[1:], self._by_visit(ppm)[self._earlier[1:]]
         if at_most is not None:
-            readings = np.where(weights < 0, self._by_visit(at_most)[self._earlier[1:]], readings)
-        return _tidy(self._weights[0, self._visit] * ppm + (weights * readings).sum(axis=0)[self._visit])
+            values = np.where(weights < 0, self._by_visit(at_most)[self._earlier[1:]], values)
+        return _tidy(self._weights[0, self._visit] * ppm + (weights * values).sum(axis=0)[self._visit])
 
 
 def _tidy(change: np.ndarray) -> np.ndarray:
-    """Any rise of acetylene counts, so the floating-point residue of a steady reading must be exactly zero."""
+    """Any rise of acetylene counts, so the floating-point residue of a steady value must be exactly zero."""
     return change.round(6) + 0.0

@@ -39,13 +39,13 @@ def counts(diagnoses: pd.DataFrame) -> str:
 def sample_names(
     findings: Findings, rows: np.ndarray, roles: tuple[str, ...] = ("id", "transformer", "date")
 ) -> pd.Series:
-    """Each row's number in the file, with its cells for `roles`. Without an id or a name, its first cell is added."""
+    """Each sample's row in the file, with its cells for `roles`. Without an id or a name, its first cell is added."""
     samples = findings.samples
     parts = [samples.text(role, rows) for role in roles if role in samples.taken]
     if not {"id", "transformer"} & set(samples.taken):
         others = [name for name in samples.table.columns[:1] if name not in (*GASES, *samples.taken.get("date", ()))]
         parts[:0] = [column_text(samples.table[name].iloc[rows]).reset_index(drop=True) for name in others]
-    names = "#" + pd.Series(rows + 1).astype("str")
+    names = "row " + pd.Series(samples.table.index[rows]).astype("str")
     for text in parts:
         names += (" · " + text).where(text != "", "")
     return names
@@ -61,13 +61,14 @@ def in_words(findings: Findings, rows: np.ndarray) -> pd.DataFrame:
         words = [pattern.format(value).replace("%", " %") for value in distinct]
         table[name] = pd.array([*words, ""], dtype="str").take(position)
 
-    rising = np.any([findings.status.rising[gas][rows] for gas in GASES], axis=0)
+    rising = findings.status.any_rising[rows]
     table["fault"] = table["fault"].mask(table["level"] == "1", "not elevated")
     table["fault"] = table["fault"].mask((table["level"] == "1") & (table["status"] != "1"), "see reason")
     table["fault"] = table["fault"].mask((table["level"] == "1") & rising, "rising gas")
     gases = np.array([findings.samples.ppm[gas][rows] for gas in GASES])
     for rule, (_, enough_gas) in RULES.items():
-        table[rule] = table[rule].mask((table[rule] == "N") & ~enough_gas(gases), BELOW_GATE)
+        gated = ~enough_gas(gases) & (~rising | (rule == "doernenburg"))
+        table[rule] = table[rule].mask((table[rule] == "N") & gated, BELOW_GATE)
     return table
 
 

@@ -10,18 +10,21 @@ import pandas as pd
 from dga_core import __version__
 from dga_core._utils.pages import render
 from dga_core.diagnosis import output, urgency
-from dga_core.diagnosis.fleet import fleet
-from dga_core.diagnosis.samples import Findings
+from dga_core.diagnosis.fleet import fleet, is_copy
+from dga_core.diagnosis.samples import TAP_CHANGER_NOTE, Findings
 from dga_core.plots import duval_diagrams
+from dga_core.plots.style import Look, styled
+from dga_core.reader.roles import TypedSamples
 from dga_core.rules import RULES, SUBTYPE_RULES
 from dga_core.rules.limits import STATUS_GASES, concentration_limits, table_columns
-from dga_core.vocabulary import GASES
+from dga_core.vocabulary import GASES, NO_DIAGNOSIS
 
 MAX_SAMPLES = 20_000  # In the whole page, so that a browser can open it.
 MAX_SAMPLES_EACH = 30
 MAX_NAMES = 2_000  # In each list of names.
 MAX_IN_FULL = 50
 TAGGED = 10
+STALE_YEARS = 2  # The longest span over which the standard judges a rate.
 _MAX_PLOTTED = 120
 _PLOT_WIDTH, _PLOT_HEIGHT = 100, 30
 
@@ -29,41 +32,41 @@ _PLOT_WIDTH, _PLOT_HEIGHT = 100, 30
 def html_report(findings: Findings, name: str, model_name: str | None = None) -> str:
     """One self-contained page about the file `name`. `model_name` is given if the model is not the shipped one."""
     samples, ranked = fleet(findings)
-    raised, quiet = ranked[ranked["status"] > 1], ranked[ranked["status"] == 1]
+    counts = ranked["standing"].value_counts().to_dict()
+    raised = ranked[ranked["standing"].isin(["attention", "confirm", "watch"])]
     n_samples = raised["transformer"].map(samples["transformer"].value_counts())
     listed = raised[n_samples.clip(upper=MAX_SAMPLES_EACH).cumsum() <= MAX_SAMPLES]
     entries = _entries(findings, samples, listed)
-    n_attention = int((raised["urgency"] >= urgency.ATTENTION_FROM).sum())
-    n_in_full = min(n_attention, MAX_IN_FULL)
 
-    calmer = ranked.loc[ranked["urgency"] < urgency.ATTENTION_FROM, "transformer"]
-    past = samples[samples["superseded"] & samples["transformer"].isin(calmer)]
-    past = past[past["urgency"] >= urgency.ATTENTION_FROM].sort_values("urgency", ascending=False, kind="stable")
+    urgent = samples[samples["urgency"] >= urgency.ATTENTION_FROM].sort_values(
+        "urgency", ascending=False, kind="stable"
+    )
+    on_first_page = ranked.loc[ranked["standing"].isin(["attention", "confirm"]), "transformer"]
+    past = urgent[~urgent["transformer"].isin(on_first_page)].drop_duplicates("transformer")
     undiagnosed = np.flatnonzero(findings.table["level"].isna())
     typed, dates = findings.samples, samples["date"].dropna()
-    n_copies = int(samples["is_copy"].sum())
+    n_copies = int(is_copy(typed).sum())
     return render(
         "report.html",
         name=name,
         today=datetime.date.today().isoformat(),
         period=[f"{date:%Y-%m-%d}" for date in (dates.min(), dates.max())] if len(dates) else None,
-        noun="transformer" if "transformer" in typed.taken else "sample",
-        n_unnamed=int((typed.transformer < 0).sum()) - n_copies if "transformer" in typed.taken else 0,
+        noun="transformer" if typed.transformer_names else "sample",
+        n_unnamed=int((typed.transformer < 0).sum()) - n_copies if typed.transformer_names else 0,
         n_copies=n_copies,
         counts=output.counts(findings.table),
         columns_taken=typed.columns_taken(),
-        n_attention=n_attention,
-        n_watch=len(raised) - n_attention,
-        in_full=entries[:n_in_full],
-        more_attention=entries[n_in_full:n_attention],
-        watch=entries[n_attention:],
+        standings=counts,
+        entries=entries,
+        max_in_full=MAX_IN_FULL,
         left_out=len(raised) - len(listed),
-        quiet=_summed_up(findings, quiet.sort_index()),
-        past=_summed_up(findings, past.drop_duplicates("transformer")),
+        incomplete=_summed_up(findings, ranked[ranked["standing"] == "incomplete"].sort_index()),
+        quiet=_summed_up(findings, ranked[ranked["standing"] == "quiet"].sort_index()),
+        past=_summed_up(findings, past),
         n_undiagnosed=len(undiagnosed),
         undiagnosed=_by_cause(findings, undiagnosed[:MAX_NAMES]),
         diagrams=_diagrams(findings, listed.index.to_numpy()),
-        tagged=min(TAGGED, len(listed)),
+        tagged=TAGGED,
         gases=STATUS_GASES,
         meanings=output.CODE_MEANINGS,
         explanation=output.EXPLANATION,
@@ -98,6 +101,29 @@ def _by_cause(findings: Findings, rows: np.ndarray) -> list[tuple[str, list[str]
     ]
 
 
+def _as_reported(typed: TypedSamples, gas: str, row: int) -> str:
+    ppm = typed.at_least[gas][row]
+    if gas in typed.detection_limit and (limit := typed.detection_limit[gas][row]):
+        return f"<{limit:.7g}"
+    bound = ">" if np.isnan(typed.ppm[gas][row]) else ""
+    return "" if np.isnan(ppm) else f"{bound}{round(ppm, 0 if ppm >= 1000 else 2):.7g}"
+
+
+def _next_step(findings: Findings, row: int, standing: str) -> str:
+    """What to do, in the terms of IEEE C57.104-2019."""
+    if standing == "confirm":
+        return (
+            "Confirm by a new sample; if the oil was not treated and the later sample is not this unit's, investigate"
+        )
+    if findings.status.rise_only[row]:
+        return "Confirm by a new sample within a month"
+    if standing == "watch":
+        return "Sample more often"
+    if findings.status.status[row] == 3:
+        return "Investigate, and confirm by a new sample now"
+    return "Confirm by a new sample now, and sample more often"
+
+
 def _sample_records(findings: Findings, rows: np.ndarray) -> dict[int, dict[str, Any]]:
     """What the page says of each of these samples."""
     typed, status = findings.samples, findings.status
@@ -106,11 +132,10 @@ def _sample_records(findings: Findings, rows: np.ndarray) -> dict[int, dict[str,
     )
     records = dict(zip(rows.tolist(), table.to_dict("records")))
     for row, record in records.items():
-        record["gases"] = []
-        for gas in STATUS_GASES:
-            ppm, limit = typed.ppm[gas][row], typed.detection_limit[gas][row] if gas in typed.detection_limit else 0
-            text = f"<{limit:.7g}" if limit else "" if np.isnan(ppm) else f"{round(ppm, 0 if ppm >= 1000 else 2):.7g}"
-            record["gases"].append((gas, text, status.gas_levels[gas][row], status.rising[gas][row]))
+        record["gases"] = [
+            (gas, _as_reported(typed, gas, row), status.gas_levels[gas][row], status.rising[gas][row])
+            for gas in STATUS_GASES
+        ]
     return records
 
 
@@ -119,25 +144,30 @@ def _entries(findings: Findings, samples: pd.DataFrame, listed: pd.DataFrame) ->
     rows, samples = listed.index.to_numpy(), samples[samples["transformer"].isin(listed["transformer"])]
     shown = samples.groupby("transformer").head(MAX_SAMPLES_EACH)
     records = _sample_records(findings, np.union1d(rows, shown.index))
-    for row, superseded in shown["superseded"].items():
-        records[row]["superseded"] = superseded
+    for row, superseded, sound in shown[["superseded", "sound"]].itertuples():
+        records[row] |= {"superseded": superseded, "sound": sound}
+    years_old = ((pd.Timestamp.today() - listed["date"]).dt.days / 365.25).to_numpy()
     own_rows, every_row = (part.groupby("transformer").indices for part in (shown, samples))
     leading, leading_reason = _leading_gases(findings, rows)
 
     entries = []
     for place, (row, transformer, name) in enumerate(zip(rows, listed["transformer"], _names(findings, rows))):
         own, current = [records[other] for other in shown.index[own_rows[transformer]]], records[row]
-        history = samples.index[every_row[transformer]].to_numpy()
+        history, standing = samples.index[every_row[transformer]].to_numpy(), listed.at[row, "standing"]
         entries.append(
             {
                 "rank": place + 1,
                 "name": name,
+                "standing": standing,
                 "current": current,
+                "next_step": _next_step(findings, row, standing),
+                "years_stale": int(years_old[place]) if years_old[place] >= STALE_YEARS else 0,
+                "caution": TAP_CHANGER_NOTE if TAP_CHANGER_NOTE in current["note"] else "",
                 "leading_reason": leading_reason[place],
                 "rules": _rule_answers(current),
                 "samples": own,
                 "n_samples": len(history),
-                "latest_failed": bool(own[0]["date"]) and own[0] is not current and not own[0]["level"],
+                "latest_failed": bool(own[0]["date"]) and own[0] is not current and not own[0]["sound"],
                 "plot": _history_plot(findings, history, row, leading[place]) if place < MAX_IN_FULL else None,
             }
         )
@@ -147,7 +177,9 @@ def _entries(findings: Findings, samples: pd.DataFrame, listed: pd.DataFrame) ->
 def _leading_gases(findings: Findings, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """In each sample, the most urgent of the gases that exceed a limit, and the reason for that gas alone."""
     status = findings.status
-    ppm, rising = ({gas: by_gas[gas][rows] for gas in STATUS_GASES} for by_gas in (findings.samples.ppm, status.rising))
+    ppm, rising = (
+        {gas: by_gas[gas][rows] for gas in STATUS_GASES} for by_gas in (findings.samples.at_least, status.rising)
+    )
     exceeds = [rising[gas] | (status.gas_levels[gas][rows] > 1) for gas in STATUS_GASES]
     leading = np.array(STATUS_GASES)[np.where(exceeds, urgency.multiples(ppm, rising), -1).argmax(axis=0)]
     reasons = np.empty(len(rows), dtype=object)
@@ -168,10 +200,10 @@ def _rule_answers(sample: dict[str, Any]) -> list[tuple[str, list[str]]]:
 def _history_plot(findings: Findings, rows: np.ndarray, current: int, gas: str) -> dict[str, Any] | None:
     """The coordinates of a small plot of one gas. Without dates, the samples are in the file's order."""
     typed = findings.samples
-    rows = rows[~np.isnan(typed.ppm[gas][rows])]
+    rows = rows[~np.isnan(typed.at_least[gas][rows]) & ~typed.all_zero[rows]]
     is_dated = not np.isnat(typed.date[current])
     rows = rows[~np.isnat(typed.date[rows])][:_MAX_PLOTTED][::-1] if is_dated else np.sort(rows)[-_MAX_PLOTTED:]
-    when, ppm = typed.date[rows].astype(float) if is_dated else np.arange(len(rows)), typed.ppm[gas][rows]
+    when, ppm = typed.date[rows].astype(float) if is_dated else np.arange(len(rows)), typed.at_least[gas][rows]
     if len(rows) < 2 or not np.ptp(when):
         return None
     high_oxygen, age_band = table_columns(typed.o2_n2[[current]], typed.age_years[[current]])
@@ -188,17 +220,15 @@ def _history_plot(findings: Findings, rows: np.ndarray, current: int, gas: str) 
 
 
 def _diagrams(findings: Findings, rows: np.ndarray) -> list[dict[str, str]]:
-    """The current samples that are elevated or tagged. A subtype diagram holds only those for which it is allowed."""
+    """The samples that are elevated or tagged. A diagram holds only those to which the text gives one of its zones."""
     table, ranks = findings.table.iloc[rows], np.arange(1, len(rows) + 1)
     ppm = np.column_stack([findings.samples.ppm[gas][rows] for gas in GASES])
     drawn = (ranks <= TAGGED) | (findings.status.level[rows] > 1)
     pictures = []
     for diagram in ("duval-triangle-1", "duval-pentagon-1", *SUBTYPE_RULES):
-        allowed = (table[diagram].fillna("") != "").to_numpy() if diagram in SUBTYPE_RULES else True
-        if (inside := drawn & allowed).any():
+        if (inside := drawn & ~table[diagram].fillna("").isin(["", "N", NO_DIAGNOSIS]).to_numpy()).any():
             tags = [str(rank) for rank in ranks[inside & (ranks <= TAGGED)]]
-            plot = duval_diagrams(ppm[inside], table["fault"].fillna("?")[inside], tags, [diagram])
-            pictures.append(
-                {"name": diagram.replace("-", " ").capitalize(), "png": base64.b64encode(plot.image()).decode()}
-            )
+            with styled(Look(font_size=10)):  # Its smallest text then prints at 8 pt.
+                image = duval_diagrams(ppm[inside], table["fault"][inside], tags, [diagram]).image()
+            pictures.append({"name": diagram.replace("-", " ").capitalize(), "png": base64.b64encode(image).decode()})
     return pictures

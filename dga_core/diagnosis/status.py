@@ -1,6 +1,7 @@
 """The DGA status of IEEE C57.104-2019, from its four tables, and the reason for it in words."""
 
 from collections.abc import Iterable, Mapping
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from dga_core._utils.notes import Notes
 from dga_core.diagnosis.history import History
 from dga_core.reader.roles import TypedSamples
 from dga_core.rules import limits
-from dga_core.vocabulary import GASES
+from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
 
 _MOST_TELLING_FIRST = ("C2H2", "C2H4", "H2", "CH4", "C2H6", "CO", "CO2")
 _OXYGEN_WORDS = ("O2/N2 up to 0.2", "O2/N2 above 0.2", "O2/N2 unknown (taken as above 0.2)")
@@ -18,10 +19,15 @@ _SPAN_WORDS = ("4-9 months", "10-24 months")
 
 
 def at_most(samples: TypedSamples, gas: str) -> np.ndarray:
-    """The most that each reading can stand for. "<1" is less than 1, so a later reading of 1 is a rise."""
+    """The most that each value can stand for. "<1" is less than 1, so a later value of 1 is a rise."""
     if gas not in samples.detection_limit:
         return samples.ppm[gas]
     return np.maximum(samples.ppm[gas], samples.detection_limit[gas] * (1 - 1e-4))
+
+
+def level_of(ppm: np.ndarray, samples: TypedSamples, rows: np.ndarray) -> np.ndarray:
+    """The level that these rows of `samples` would have with the five gases in `ppm`."""
+    return np.max(list(gas_levels(dict(zip(GASES, ppm.T)), samples, rows).values()), axis=0)
 
 
 def gas_levels(ppm: Mapping[str, np.ndarray], samples: TypedSamples, rows: Any = slice(None)) -> dict[str, np.ndarray]:
@@ -44,15 +50,16 @@ class Status:
     status : ndarray
         3 if any gas exceeds Table 2 or Table 4; otherwise 2 if any exceeds Table 1 or Table 3; otherwise 1.
     gas_levels_at_most, level_at_most, at_most
-        The gas levels, the level and the status if each gas below detection were at its detection limit.
+        The gas levels, the level and the status if each gas below detection were at its detection limit. Any of the
+        five that was not read may be at level 3.
     notes : Notes
         What a detection limit leaves open.
     """
 
     def __init__(self, samples: TypedSamples) -> None:
-        self._samples, size = samples, len(samples.usable)
+        self._samples, size = samples, len(samples.table)
         self._high_oxygen, self._age_band = limits.table_columns(samples.o2_n2, samples.age_years)
-        self.gas_levels = gas_levels(samples.ppm, samples)
+        self.gas_levels = gas_levels(samples.at_least, samples)
         self.level = np.max([self.gas_levels[gas] for gas in GASES], axis=0)
         self.status = np.max(list(self.gas_levels.values()), axis=0)
         self.rising = {gas: np.zeros(size, dtype=bool) for gas in samples.ppm}
@@ -62,12 +69,24 @@ class Status:
 
         highest = {gas: at_most(samples, gas) for gas in samples.detection_limit}
         self.gas_levels_at_most = self.gas_levels | gas_levels(highest, samples)
-        self.level_at_most = np.max([self.gas_levels_at_most[gas] for gas in GASES], axis=0)
-        self.at_most = np.max([self.status, *self.gas_levels_at_most.values()], axis=0)
+        self.level_at_most = np.where(
+            samples.complete, np.max([self.gas_levels_at_most[gas] for gas in GASES], axis=0), 3
+        )
+        self.at_most = np.max([self.status, self.level_at_most, *self.gas_levels_at_most.values()], axis=0)
         for gas in highest:
             name, known = ("level", self.level) if gas in GASES else ("status", self.status)
             words = f"the detection limit of {gas} is above the standard's limit, and leaves the {name} open"
             self.notes.add(self.gas_levels_at_most[gas] > known, f"{words}: ask the laboratory for a lower one")
+
+    @cached_property
+    def any_rising(self) -> np.ndarray:
+        """Whether one of the five gases is rising."""
+        return np.any([self.rising[gas] for gas in GASES], axis=0)
+
+    @cached_property
+    def rise_only(self) -> np.ndarray:
+        """Whether the status rests on a rise alone, with every gas within Table 1."""
+        return (self.status > 1) & (np.max(list(self.gas_levels.values()), axis=0) == 1)
 
     def reason(self, rows: np.ndarray, gases: Iterable[str] = _MOST_TELLING_FIRST) -> Any:
         """Which of `gases` exceeded which limit, and what chose the limits. A row of -1 gives NaN."""
@@ -90,9 +109,9 @@ class Status:
 
     def _compare_with_earlier_samples(self) -> None:
         samples, rows, history = self._samples, np.empty(0, dtype=int), None
-        placed = (samples.transformer >= 0) & ~np.isnat(samples.date)
+        placed = (samples.transformer >= 0) & ~np.isnat(samples.date) & ~samples.all_zero
         for gas, ppm in samples.ppm.items():
-            # CO and CO2 are often left out of a sample. Their history then skips that sample.
+            # A gas's history skips the samples that lack it.
             measured = np.flatnonzero(placed & ~np.isnan(ppm))
             if not len(measured):
                 continue
@@ -116,8 +135,8 @@ class Status:
             (2, history.rise, rise_limits[oxygen], rise_words, oxygen),
             (3, history.rate, rate_limits[oxygen, span], rate_words, 2 * oxygen + span),
         ):
-            change = measure(ppm)
-            exceeds = (change if highest is None else measure(ppm, highest)) > limit
+            change = np.where(ppm > NOT_DETECTED_PPM, measure(ppm), 0)  # A gas that is gone is not rising.
+            exceeds = (change if highest is None else np.minimum(change, measure(ppm, highest))) > limit
             left_open[rows] |= (change > limit) & ~exceeds
             over = rows[exceeds]
             self.rising[gas][over] = True

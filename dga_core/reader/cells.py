@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from dga_core._utils.errors import InputError
+from dga_core.reader.names import is_summary_row
 
 MAX_BYTES = 300_000_000
 MAX_ROWS = 2_000_000
@@ -59,13 +59,17 @@ def check_size(n_bytes: int = 0, n_rows: int = 0, n_columns: int = 0) -> None:
 
 
 def best_header(rows: Iterable[Sequence[Any]], count: GasCount) -> tuple[int, int]:
-    """(gases named, position) of the first row that names the most."""
-    counts = [0]
-    for row in islice(rows, HEADER_SEARCH_ROWS):
-        counts.append(count(row))
-        if counts[-1] == 5:
+    """(gases named, position) of the first row that names the most, unless it only heads a table of limits."""
+    most, position, n_limits = 0, 0, 0
+    for number, row in enumerate(islice(rows, HEADER_SEARCH_ROWS)):
+        n_gases = count(row)
+        if n_gases > most or (n_gases == 5 and n_limits):
+            most, position, n_limits = n_gases, number, 0
+        elif most == 5 and is_summary_row(row):
+            n_limits += 1
+        elif most == 5 and sum(bool(re.match(r"\s*<?[0-9]", str(cell))) for cell in row) >= 3:
             break
-    return max(counts), max(int(np.argmax(counts)) - 1, 0)
+    return most, position
 
 
 def table_cells(table: pd.DataFrame) -> Cells:

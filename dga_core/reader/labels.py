@@ -1,4 +1,4 @@
-"""The columns of a labelled table that hold each sample's fault and its transformer."""
+"""The column of a labelled table that holds each sample's fault."""
 
 import re
 from collections.abc import Callable, Mapping
@@ -7,8 +7,8 @@ from typing import Any
 import pandas as pd
 
 from dga_core._utils.errors import InputError
-from dga_core.reader.cells import column_text, name_keys
-from dga_core.reader.names import ALL_GASES, DITTO, columns_for, fault_code, is_unit
+from dga_core.reader.cells import column_text
+from dga_core.reader.names import ALL_GASES, columns_for, fault_code
 from dga_core.reader.samples import READING_NOTE
 from dga_core.vocabulary import MEANINGS
 
@@ -17,8 +17,8 @@ _COMPUTED = re.compile(
     r"比值|三角|五边|预测",
     re.IGNORECASE,
 )
-# Transformers, bays and phases also have names such as T1, S and N, and so these codes alone prove nothing.
-_EVERYDAY_CODES = r"[NST]|T\d+"
+# Transformers, bays and phases also have names such as T1, S and N, and any test may be OK. These prove nothing.
+_EVERYDAY_CODES = r"[NST]|T\d+|OK"
 
 
 def known_text(column: pd.Series) -> pd.Series:
@@ -96,23 +96,3 @@ def label_column(
     if computed:
         cause += f"; what is in {_listed(computed)} seems to be computed by a rule or a model"
     raise InputError(f"{cause}. {advice}")
-
-
-def group_column(samples: pd.DataFrame) -> str | None:
-    """The column that names each transformer, if there is one. "Unit" counts unless it holds ppm or the like."""
-    units = columns_for("units", samples.columns)
-    found = columns_for("transformer", samples.columns)
-    found += [header for header in units if not any(map(is_unit, known_text(samples[header]).unique()))]
-    return next((header for header in found if known_text(samples[header]).ne("").any()), None)
-
-
-def transformer_names(column: pd.Series) -> pd.Series:
-    """Each row's transformer in one spelling, or NaN where it is not known.
-
-    In a table that never repeats a name on the next row, an empty cell continues the transformer above it.
-    """
-    names = name_keys(known_text(column))
-    is_written_out = ((names == names.shift()) & (names != "")).any()
-    continues = names.str.fullmatch(DITTO) | (column_text(column).str.strip().eq("") & (not is_written_out))
-    names = names.mask(continues).ffill()
-    return names.mask(names == "")

@@ -9,7 +9,17 @@ import pandas as pd
 
 from dga_core._utils.errors import InputError
 from dga_core.reader.cells import HEADER_SEARCH_ROWS, Cells, as_text, column_text
-from dga_core.reader.names import closing_unit, columns_for, gas_named, is_measure, is_unit, ppm_per_unit, stated_unit
+from dga_core.reader.names import (
+    closing_unit,
+    columns_for,
+    formula_in,
+    gas_named,
+    is_measure,
+    is_summary_row,
+    is_unit,
+    ppm_per_unit,
+    stated_unit,
+)
 from dga_core.reader.numbers import is_gas_value
 from dga_core.vocabulary import GASES
 
@@ -29,7 +39,7 @@ def gas_positions(row: Sequence[Any], chosen: dict[str, str]) -> dict[str, list[
 
 
 def is_first_sample(row: Sequence[Any], chosen: dict[str, str]) -> bool:
-    """Whether a file has no header: all five gases were chosen by position, and this row has readings there."""
+    """Whether a file has no header: all five gases were chosen by position, and this row has gas values there."""
     if not all(chosen.get(gas, "").startswith("#") for gas in GASES):
         return False
     text = pd.Series([as_text(cell) for cell in row], dtype="str")
@@ -41,7 +51,8 @@ def is_first_sample(row: Sequence[Any], chosen: dict[str, str]) -> bool:
 
 def check_no_samples_above(cells: Cells, chosen: dict[str, str]) -> None:
     """An earlier table whose header has a slip must not be taken for the title of a later one."""
-    for number, (row, below) in enumerate(pairwise(cells.above), 1):
+    rows = [(number, row) for number, row in enumerate(cells.above, 1) if not is_summary_row(row)]
+    for (number, row), (_, below) in pairwise(rows):
         named = gas_positions(row, chosen)
         positions = [named[gas][0] for gas in GASES if gas in named and named[gas][0] < len(below)]
         if len(positions) >= 3 and is_gas_value(pd.Series(below, dtype="str"))[positions].all():
@@ -134,11 +145,13 @@ def units_and_samples(
             )
         elif set(GASES) <= set(named) and not any("#" in header for header in chosen.values()):
             same = all(named[gas] == found[gas] for gas in GASES)
+            same &= all(row.index(h) == cells.header.index(h) for h in cells.header if h and h in row)
+            same &= bool(columns_for("transformer", cells.header)) or not columns_for("transformer", row)
             same &= all(ppm_per_unit(row[i]) == ppm_per_unit(cells.header[i]) for i in positions)
         elif not (same := all(row[i] == cells.header[i].strip() for i in positions)):
             continue
         if not same:
-            raise InputError(f"{cells.place} {line} changes the gases' columns or units. Split the file there.")
+            raise InputError(f"{cells.place} {line} changes the columns or the units. Split the file there.")
         keep[rows.index] = False
     return units, body[keep]
 
@@ -173,7 +186,9 @@ def why_no_gases(cells: Cells, absent: list[str], chosen: dict[str, str]) -> str
     headers = [header for header in cells.header if header.strip()]
     if not headers and not len(cells.body):
         return "it is empty."
-    seen = ", ".join(repr(header[:30]) for header in headers[:15]) or "nothing"
+    shown = sorted(headers, key=lambda header: not (gas_named(header) or formula_in(header) in absent))
+    shown = shown if len(headers) > 15 else headers
+    seen = ", ".join(repr(header[:30]) for header in shown[:15]) or "nothing"
     cause = (
         f"no column for {', '.join(absent)} in the first {HEADER_SEARCH_ROWS} rows; the likeliest header has {seen}."
     )

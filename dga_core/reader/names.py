@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from difflib import get_close_matches
 from functools import lru_cache
 
 from dga_core.vocabulary import MEANINGS
@@ -32,9 +33,12 @@ _ROLE_WORDS = {
     "transformername txid trafoid idtrafo trafo unitid unitno unitnumber unitname assetid assetno assetnumber "
     "assettag assetname asset equipmentid equipmentno equipmentnumber equipmenttag equipmentname serialnumber "
     "serialno serial equipment apparatus 变压器编号 变压器名称 变压器 设备编号 设备名称 设备 transformador "
-    "transformateur transformator трансформатор equipo equipement equipamento group",
-    "site": "substation substationname station stationname site sitename plant 变电站 变电站名称 站名 subestacion "
-    "subestacao poste umspannwerk подстанция",
+    "transformateur transformator трансформатор equipo equipement equipamento",
+    # Whatever tells two transformers of one name apart.
+    "site": "substation substationname substationid substationno substationcode station stationname stationid site "
+    "sitename siteid plant plantname powerplant location locationname customer customername client owner 变电站 "
+    "变电站名称 站名 厂站 厂站名称 subestacion subestacao poste umspannwerk standort подстанция "
+    "phase 相别 相序 fase фаза",
     # The day of sampling comes first. A date of manufacture, of installation or of an edit is never taken.
     "date": "sampledate samplingdate datesampled dateofsampling dateofsample sampleday sampled sampledon sampledat "
     "sampledatetime collectiondate datecollected 取样日期 采样日期 采集日期 取样时间 采样时间 采集时间 fechademuestreo "
@@ -49,7 +53,10 @@ _ROLE_WORDS = {
     "id": "id sampleid sample sampleno samplenumber 样品编号 样本编号 编号 序号 muestra echantillon probe "
     "amostra проба",
     "age": "age ageyears ageyr ageyrs ageinyears agemonths agedays transformerage unitage "
-    "serviceage yearsinservice serviceyears 运行年限 edad alter idade возраст",
+    "serviceage yearsinservice serviceyears 运行年限 edad alter idade возраст yearenergized yearenergised "
+    "yearinservice inserviceyear inservicedate yearcommissioned commissioningyear commissioningdate yearinstalled "
+    "installationyear installationdate yearofmanufacture manufactureyear manufacturingyear dateofmanufacture yearbuilt "
+    "投运年份 投运日期 出厂年份 出厂日期 baujahr anodefabricacion anodefabricacao",
     "units": "unit units uom 单位",
     "O2/N2": "o2n2 o2n2ratio ratioo2n2 o2ton2 o2ton2ratio oxygennitrogen oxygennitrogenratio oxygentonitrogenratio "
     "氧氮比 relaciono2n2 rapporto2n2 relacaoo2n2 o2n2verhaltnis",
@@ -59,7 +66,7 @@ ROLES = ("transformer", "site", "date", "age", "fluid", "compartment", "O2/N2", 
 DITTO = r"[\"”〃]|ditto|同上"  # A cell that repeats the one above it.
 
 _FAULT_WORDS = {
-    "N": "nf nofault healthy normalageing normalaging 正常 正常状态 无故障",
+    "N": "nf ok nofault healthy normalageing normalaging 正常 正常状态 无故障",
     "PD": "partialdischarges corona 局部放电 局放",
     "D1": "led dischargeoflowenergy dischargesoflowenergy sparkdischarge sparking 低能放电 低能量放电 火花放电",
     "D2": "hed dischargeofhighenergy dischargesofhighenergy arcdischarge arcing arc 高能放电 高能量放电 电弧放电",
@@ -86,6 +93,24 @@ _ABOUT_UNITS = (
     r"|oil|analysis|contents?|concentrations?|given|expressed|reported|vol(?:ume)?|v/v|einheit(?:en)?|alle|werte|angaben"
     r"|unidad(?:es|e)?|unites?|valores|valeurs|en|em|单位|气体|含量|浓度|единиц[аы]|измерения"
 )
+_ABOUT_A_SAMPLING_DATE = (
+    r"[dmyhsajt年月日]+|mon|day|month|year|time|local|utc|gmt|iso|of|sampl\w+|taken|drawn|collect\w+"
+)
+
+_KIND_OF_LIMIT = r"(?:ieee|iec|c57|[0-9]+|table|condition|status|upper|lower|alarm|warning|action|typical|detection)"
+# The label of a row that holds totals or limits.
+SUMMARY = (
+    r"(?:grand |sub-?)?totals?|sum|summe|average|avg|mean|median|minimum|maximum|std\.? ?dev|standard deviation"
+    rf"|(?:{_KIND_OF_LIMIT}[ .:-]+)*(?:limits?|thresholds?)(?: values?)?(?:[ .:(-]+{_KIND_OF_LIMIT})*"
+    r"|(?:alarm|warning|caution|attention|action|typical) (?:value|level)s?"
+    r"|mittelwert|grenzwerte?|moyenne|promedio|média|l[ií]mites?|注意值|警示值|报警值|限值|合计|总计|平均值?|итого|среднее"
+)
+
+
+def is_summary_row(row: Iterable[object]) -> bool:
+    """Whether a row's first filled cell labels it as totals or limits."""
+    label = next(filter(None, (str(cell).strip(" :.()*") for cell in row)), "")
+    return re.fullmatch(SUMMARY, label.lower()) is not None
 
 
 def _plain(text: str) -> str:
@@ -133,10 +158,27 @@ def gas_named(header: str) -> str | None:
     while rest:
         starts = (word for word in _GAS_OF if word in (rest[: len(word)], _latin(rest[: len(word)])))
         if not (word := max(starts, key=len, default="")):
-            return None
+            return _gas_beside_a_slip(text)
         found.add(_GAS_OF[word])
         rest = rest[len(word) :]
     return found.pop() if len(found) == 1 else None
+
+
+def _gas_beside_a_slip(text: str) -> str | None:
+    """The gas of a formula that stands beside a misspelling of its name, as in "C2H2 Acetilyne"."""
+    words = re.findall(r"[^\W_]+", text)
+    formulas = [word for word in words if word.upper() in ALL_GASES]
+    rest = "".join(word for word in words if word not in formulas)
+    if len(formulas) != 1 or any(word in _GAS_OF for word in words if word not in formulas):
+        return None
+    meant = get_close_matches(rest, [word for word in _GAS_OF if abs(len(word) - len(rest)) <= 2], 1, 0.7)
+    return formulas[0].upper() if meant and _GAS_OF[meant[0]] == formulas[0].upper() else None
+
+
+def formula_in(header: str) -> str | None:
+    """The gas whose formula opens a header, whatever follows it, unless the header is a ratio."""
+    first = re.match(r"\s*([A-Z0-9]+)(?![a-z0-9]|\s*[/:+]\s*[CHNO])", unicodedata.normalize("NFKC", header))
+    return first[1] if first and first[1] in ALL_GASES else None
 
 
 def _latin(text: str) -> str:
@@ -177,6 +219,16 @@ def stated_unit(text: str) -> str:
 def role_named(name: str) -> str | None:
     """The one of ROLES that a user means by `name`. "Unit" is the field's other word for a transformer."""
     return {"unit": "transformer", **{_key(role): role for role in ROLES}}.get(_key(name))
+
+
+def is_qualified(header: str) -> bool:
+    """Whether a date's header says more in brackets than a format, and so may not mean the day of sampling.
+
+    >>> [is_qualified(header) for header in ("Date (dd/mm/yyyy)", "Date (sampled)", "Date (manufacture)")]
+    [False, False, True]
+    """
+    words = re.findall(r"[^\W\d_]+", " ".join(re.findall(r"[(\[](.*)[)\]]", _plain(header))))
+    return not all(re.fullmatch(_ABOUT_A_SAMPLING_DATE, word) for word in words)
 
 
 def columns_for(role: str, headers: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Gas readings as people write them."""
+"""Gas values as people write them."""
 
 from dataclasses import dataclass
 from decimal import Decimal
@@ -85,23 +85,23 @@ class NumberColumn:
         # Most cells are bare digits, which need none of these slower steps.
         unusual = ~text.str.fullmatch("[0-9.,]+").to_numpy()
         tidied = _tidied(text[unusual])
-        self.below, self.missing, dash, self.per_cent = np.zeros((4, len(text)), dtype=bool)
+        self.below, self.above, self.missing, dash, self.per_cent = np.zeros((5, len(text)), dtype=bool)
         self.below[unusual] = tidied.str.fullmatch(_BELOW_DETECTION)
         self.missing[unusual] = tidied.str.fullmatch(_MISSING)
         self.per_cent[unusual] = tidied.str.fullmatch(r"[\d.,]+\s*%")
         dash[unusual] = tidied.str.fullmatch("[-–—−]+")
         self.dash = dash[self.cell_of_row]
-        # A detection limit shows the decimal mark as well as any reading.
-        text[unusual] = tidied.str.lstrip("<=≤ ").mask(self.per_cent[unusual], tidied.str.rstrip("% "))
+        self.above[unusual] = tidied.str.startswith((">", "≥"))
+        text[unusual] = tidied.str.lstrip("<=≤>≥ ").mask(self.per_cent[unusual], tidied.str.rstrip("% "))
         self.per_cent |= shown_in_per_cent
 
         self.value = {mark: np.where(np.isnan(stored), _as_floats(text, mark), stored) for mark in ".,"}
         point, comma = self.value.values()
         self.ambiguous = (point != comma) & ~np.isnan(point) & ~np.isnan(comma) & ~self.below
         self.has_comma = text.str.contains(",", regex=False).any()
-        self.evidence = {
-            mark for mark, other in (".,", ",.") if (np.isnan(self.value[other]) > np.isnan(self.value[mark])).any()
-        }
+        # A bound such as "<0.5" is text, which no spreadsheet localises. So it says nothing of the other cells' mark.
+        fits = {mark: ~np.isnan(values) & ~self.below & ~self.above for mark, values in self.value.items()}
+        self.evidence = {mark for mark, other in (".,", ",.") if (fits[mark] & ~fits[other]).any()}
 
     def first(self, cells: np.ndarray) -> tuple[int, str]:
         row = cells[self.cell_of_row].argmax()
@@ -111,13 +111,14 @@ class NumberColumn:
         return np.fmax(*self.value.values()) if mark is None else self.value[mark]
 
     def numbers(self, per_cent: float = np.nan) -> np.ndarray:
-        """Each row's number, for a column that is no gas. "<0.2" is 0.2, and "5 %" is 5 times `per_cent`."""
+        """For a column that is no gas. "<0.2" is 0.2, ">0.2" is NaN, and "5 %" is 5 times `per_cent`."""
         values = self._values(next(iter(self.evidence)) if len(self.evidence) == 1 else None)
-        return np.where(self.per_cent, values * per_cent, values)[self.cell_of_row]
+        return np.select([self.above, self.per_cent], [np.nan, values * per_cent], values)[self.cell_of_row]
 
-    def detection_limits(self, mark: str | None, ppm_per_unit: float) -> np.ndarray:
-        """The x of each "<x" in ppm, and NaN in the other rows. A doubtful decimal mark gives the higher limit."""
-        return np.where(self.below, self._values(mark) * ppm_per_unit, np.nan)[self.cell_of_row]
+    def bounds(self, cells: np.ndarray, mark: str | None, ppm_per_unit: float) -> np.ndarray:
+        """Each row's x in ppm for the `cells` that say "<x" or ">x", or NaN. A doubtful mark gives the higher x."""
+        values = np.where(np.isnan(self._values(mark)), self._values(None), self._values(mark))
+        return np.where(cells, values * ppm_per_unit, np.nan)[self.cell_of_row]
 
     def read(self, gas: str, mark: str | None, ppm_per_unit: float) -> tuple[np.ndarray, np.ndarray, list[str]]:
         """Each row's ppm, the position of its note or -1, and the notes.
@@ -130,9 +131,9 @@ class NumberColumn:
         causes = {
             "is in per cent: give the gases in ppm, as plain numbers": is_share,
             "is below detection, taken as 0": self.below,
+            "is only a lower bound: ask the laboratory for the value": self.above,
             "is more than a million ppm": ppm > MAX_PPM,
             "is negative": ppm < 0,
-            "is only a lower bound: ask the laboratory for the value": self.typed.str.startswith((">", "≥")).to_numpy(),
             "is not a number": np.isnan(ppm),
         }
         cause = np.select(list(causes.values()), range(len(causes)), -1)
@@ -141,12 +142,12 @@ class NumberColumn:
             f"{gas} is missing" if missing else f'{gas} "{typed}" {words[i]}'
             for typed, i, missing in zip(self.typed[noted], cause[noted], self.missing[noted])
         ]
-        ppm[(ppm > MAX_PPM) | is_share] = np.nan
+        ppm[(ppm > MAX_PPM) | is_share | self.above] = np.nan
         return ppm[self.cell_of_row], np.where(noted, noted.cumsum() - 1, -1)[self.cell_of_row], notes
 
 
 def decimal_mark(columns: dict[str, NumberColumn], separator: str | None, place: str) -> str | None:
-    """The mark that the file's other readings prove, or None if every reading speaks for itself."""
+    """The mark that the file's other values prove, or None if every value speaks for itself."""
     proven = set().union(*(column.evidence for column in columns.values()))
     if len(proven) == 1:
         return proven.pop()
@@ -158,6 +159,6 @@ def decimal_mark(columns: dict[str, NumberColumn], separator: str | None, place:
             row, cell = column.first(column.ambiguous)
             raise InputError(
                 f'{place} {row}, column "{header}": the mark in "{cell}" may set off decimals or thousands, '
-                "and the other readings do not settle it. Give --decimal . or --decimal ,"
+                "and the other values do not settle it. Give --decimal . or --decimal ,"
             )
     return None

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,23 +12,30 @@ import pandas as pd
 from dga_core._utils.errors import InputError
 from dga_core._utils.notes import Notes
 from dga_core.gases import gas_columns
-from dga_core.reader.cells import column_text, name_keys
+from dga_core.reader.cells import column_text
 from dga_core.reader.dates import read_dates
-from dga_core.reader.names import DITTO, ROLES, columns_for, gas_named, is_measure, ppm_per_unit, role_named
+from dga_core.reader.finder import ColumnFinder, find_transformers
+from dga_core.reader.names import ROLES, columns_for, gas_named, is_qualified, ppm_per_unit
 from dga_core.reader.numbers import MAX_PPM, NumberColumn, as_typed
-from dga_core.reader.samples import READING_NOTE, detection_limit_header
-from dga_core.vocabulary import GASES
+from dga_core.reader.samples import READING_NOTE, detection_limit_header, lower_bound_header
+from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
 
 MAX_AGE_YEARS = 120
-_NOT_GIVEN = rf"[-–—?]*|n/?a|nan|none|null|unknown|{DITTO}"
 _MINERAL = r"mineral|minérale?|naphthen|paraffin|矿物|минерал"
 _OTHER_FLUID = (
     r"(?:^|[^a-z])[eé]ster|fr\s?-?3|midel|envirotemp|biotemp|v[eé]g[eé]ta|soy|rapeseed|sili[ck]on|pdms|askarel"
     r"|酯|硅油|植物油|эфир|силикон"
 )
 _TAP_CHANGER = r"(?:^|[^a-z])o?ltc(?:$|[^a-z])|tap\W?chang|diverter|selector|conmutador|stufenschalter|有载|分接|рпн"
-_OTHER_COMPARTMENT = rf"{_TAP_CHANGER}|bushing|cable\W?box|套管"
-_MAIN_TANK = r"main|本体|(?:with|without|no|non|w/o)\W+(?:o?ltc|tap)"
+_OTHER_EQUIPMENT = (
+    r"bushing|cable|breaker|switchgear|recloser|(?:current|potential|instrument|^voltage)\W?transformer"
+    r"|套管|断路器|互感器"
+)
+_MAIN_TANK = r"main\W?tank|本体"
+# A transformer that has a tap changer, or has none.
+_MENTIONS_TAP_CHANGER = (
+    r"main|(?:with|without|no|non|w/o)\W+(?:o?ltc|tap|on\W?load)|(?:ltc|changer|changing)\W+transformer|调压变"
+)
 
 
 @dataclass(frozen=True)
@@ -41,7 +49,9 @@ class TypedSamples:
     taken : dict
         The headers that were taken for each role.
     ppm : dict
-        The concentration of the five gases, CO and CO2. It is NaN in a row that is not `usable`.
+        The concentration of the five gases, CO and CO2. It is NaN in a row that is not `in_scope`.
+    at_least : dict
+        The same, with x for a gas that is reported as ">x".
     detection_limit : dict
         For a gas that some row reports as "<x": x in those rows, where `ppm` is 0, and 0 in the others.
     o2_n2, age_years : ndarray
@@ -49,24 +59,35 @@ class TypedSamples:
         Each row's position in `transformer_names`, or -1 where no transformer is named.
     transformer_names : list of str
     date : ndarray of datetime64
-        The sampling date. It is read only if the table names transformers.
-    usable : ndarray of bool
-        Whether the row holds five readable gases from the mineral oil of a main tank.
+        The sampling date. It is NaT if it lies in the future, or if no history or age needs it.
+    in_scope : ndarray of bool
+        Whether the row is of mineral oil from a main tank.
     notes : Notes
-        Why a row is not usable, and what else was noticed in it.
+        Why a row cannot be diagnosed, and what else was noticed in it.
     """
 
     table: pd.DataFrame
     taken: dict[str, list[Any]]
     ppm: dict[str, np.ndarray]
+    at_least: dict[str, np.ndarray]
     detection_limit: dict[str, np.ndarray]
     o2_n2: np.ndarray
     age_years: np.ndarray
     transformer: np.ndarray
     transformer_names: list[str]
     date: np.ndarray
-    usable: np.ndarray
+    in_scope: np.ndarray
     notes: Notes
+
+    @cached_property
+    def complete(self) -> np.ndarray:
+        """Whether a row has all five gases."""
+        return np.isfinite([self.ppm[gas] for gas in GASES]).all(axis=0)
+
+    @cached_property
+    def all_zero(self) -> np.ndarray:
+        """Whether a row shows no gas at all, as a placeholder for a pending result does."""
+        return np.all([self.ppm[gas] <= NOT_DETECTED_PPM for gas in GASES], axis=0)
 
     def text(self, role: str, rows: np.ndarray) -> pd.Series:
         """These rows of the column that was taken for `role`, as typed. They are empty if none was taken."""
@@ -78,78 +99,51 @@ class TypedSamples:
         """A sentence that says which column was taken for what."""
         taken = [f"{role} from " + " and ".join(map(repr, names)) for role, names in self.taken.items()]
         sentence = f"Read {', '.join(taken)}." if taken else ""
-        if missing := [role for role in ("transformer", "date") if role not in self.taken]:
-            options = " and ".join(f"--column {role}=HEADER" for role in missing)
-            sentence += f" With no {' or '.join(missing)} column, each sample is judged alone; name one with {options}."
+        if not self.transformer_names:
+            sentence += (
+                " With no transformer column, each sample is judged alone; name one with --column transformer=HEADER,"
+                " or give --transformer NAME if the whole file is one unit's history."
+            )
+        elif "date" not in self.taken:
+            sentence += " With no date column, each sample is judged alone; name one with --column date=HEADER."
         return sentence.strip()
 
 
 def typed_samples(
-    samples: Any, columns: Mapping[str, Any] | None = None, date_order: str | None = None
+    samples: Any, columns: Mapping[str, Any] | None = None, date_order: str | None = None, name: str | None = None
 ) -> TypedSamples:
     """Find and read the columns of a table, of an (n, 5) array of ppm, or of one sample as a dict.
 
     `columns` maps any of ROLES to its header, or to "" for none. The choices that `read_samples` was given hold too.
+    With a `name`, every row is a sample of that one transformer.
 
     >>> gases = dict.fromkeys(GASES, 1)
     >>> typed_samples(gases | {"Equipment": "T1", "Updated by": "JS", "Ratio_O2_N2": "0,05"}).taken
     {'transformer': ['Equipment'], 'O2/N2': ['Ratio_O2_N2']}
     """
     table = _as_table(samples)
-    finder = _Finder(table, columns)
-    notes = Notes(len(table))
-    ppm, usable = _five_gases(table, notes)
-    transformer, names = _transformers(finder)
-    usable &= _is_main_tank_mineral_oil(finder, notes)
-    ppm |= {gas: _other_gas(table, gas)[0] for gas in ("CO", "CO2")}
-    limits = {
-        gas: np.where(ppm[gas] == 0, np.nan_to_num(_numbers(table[header])), 0)
-        for gas in ppm
-        if (header := detection_limit_header(gas)) in table
-    }
-    date = _dates(finder, transformer, date_order or table.attrs.get("date_order"), notes, usable)
-    o2_n2, age = _oxygen_ratio(finder, notes), _age_years(finder, notes)
-    ppm = {gas: np.where(usable, values, np.nan) for gas, values in ppm.items()}
+    finder, notes = ColumnFinder(table, columns), Notes(len(table))
+    ppm = _five_gases(table, notes) | {gas: _other_gas(table, gas)[0] for gas in ("CO", "CO2")}
+    transformer, names = (np.zeros(len(table), dtype=int), [name]) if name else find_transformers(finder)
+    in_scope = _is_main_tank_mineral_oil(finder, notes)
+    ppm = {gas: np.where(in_scope, values, np.nan) for gas, values in ppm.items()}
+    at_least, limits = dict(ppm), {}
+    for gas in ppm:
+        if (header := lower_bound_header(gas)) in table:
+            at_least[gas] = np.where(np.isnan(ppm[gas]) & in_scope, _numbers(table[header]), ppm[gas])
+        if (header := detection_limit_header(gas)) in table:
+            limits[gas] = np.where(ppm[gas] == 0, np.nan_to_num(_numbers(table[header])), 0)
+
+    since_a_year = any((_numbers(table[header]) > 1900).any() for header in finder.find("age")[:1])
+    date = _dates(finder, date_order or table.attrs.get("date_order"), notes, needed=bool(names) or since_a_year)
+    if names and "date" in finder.taken:
+        notes.add(transformer < 0, "no transformer is named, so the sample is judged alone")
+    for header in finder.taken.get("transformer", [])[:1]:
+        notes.add((transformer >= 0) & ~finder.is_given(header), "the transformer's name is taken from the row above")
+    o2_n2, age = _oxygen_ratio(finder, notes), _age_years(finder, date, notes)
     finder.take("id", finder.find("id")[:1])
     taken = {role: finder.taken[role] for role in ROLES if role in finder.taken}
-    return TypedSamples(table, taken, ppm, limits, o2_n2, age, transformer, names, date, usable, notes)
-
-
-class _Finder:
-    """Finds each role's columns, by the user's choice or else by their headers, and records which were taken."""
-
-    def __init__(self, table: pd.DataFrame, columns: Mapping[str, Any] | None) -> None:
-        self.table = table
-        self.taken: dict[str, list[Any]] = {}
-        self.chosen = {role: name for role, name in table.attrs.get("columns", {}).items() if name in ("", *table)}
-        for key, header in (columns or {}).items():
-            if (role := role_named(key)) is None:
-                raise InputError(f"{key} is not one of the columns that can be chosen: {', '.join(ROLES)}.")
-            if header and header not in table:
-                raise InputError(f'the table has no column "{header}" to take for the {role}.')
-            self.chosen[role] = header
-
-    def find(self, role: str) -> list[Any]:
-        if role in self.chosen:
-            return [self.chosen[role]] if self.chosen[role] else []
-        return [header for header in columns_for(role, self.table.columns) if header not in self.chosen.values()]
-
-    def take(self, role: str, headers: list[Any]) -> list[Any]:
-        if headers:
-            self.taken[role] = headers
-        return headers
-
-    def cells(self, header: Any) -> tuple[np.ndarray, pd.Series]:
-        """Each row's position among the column's distinct cells, and those as text: "" if they say "unknown"."""
-        position, distinct = pd.factorize(self.table[header], use_na_sentinel=False)
-        text = column_text(pd.Series(np.asarray(distinct, dtype=object))).str.strip()
-        if (repeats := text.str.fullmatch(DITTO, case=False).to_numpy()[position]).any():
-            position = position[np.maximum.accumulate(np.where(repeats, 0, np.arange(len(position))))]
-        return position, text.mask(text.str.fullmatch(_NOT_GIVEN, case=False), "")
-
-    def is_given(self, header: Any) -> np.ndarray:
-        position, text = self.cells(header)
-        return (text != "").to_numpy()[position]
+    return TypedSamples(table, taken, ppm, at_least, limits, o2_n2, age, transformer, names, date, in_scope, notes)
 
 
 def _as_table(samples: Any) -> pd.DataFrame:
@@ -170,19 +164,18 @@ def _float_type(samples: Any) -> type:
     return np.float32 if getattr(samples, "dtype", None) == np.float32 else float
 
 
-def _five_gases(table: pd.DataFrame, notes: Notes) -> tuple[dict[str, np.ndarray], np.ndarray]:
-    """The gases in ppm, and which rows have all five. A row without them gets a note, unless it has one already."""
+def _five_gases(table: pd.DataFrame, notes: Notes) -> dict[str, np.ndarray]:
+    """The gases in ppm. One that is missing or impossible is NaN, and its row gets a note unless it has one."""
     said = table[READING_NOTE].fillna("") if READING_NOTE in table else pd.Series("", table.index)
     notes.add_texts(said)
     gases = pd.DataFrame({gas: as_typed(table[gas]).to_numpy(na_value=np.nan) for gas in GASES}, copy=False)
-    ppm, unexplained = dict(zip(GASES, gas_columns(gases).T)), (said == "").to_numpy()
-    usable = np.ones(len(table), dtype=bool)
-    for gas, values in ppm.items():
+    ppm, unexplained = {}, (said == "").to_numpy()
+    for gas, values in zip(GASES, gas_columns(gases).T):
         impossible = (values < 0) | (values > MAX_PPM)
         notes.add(np.isnan(values) & unexplained, f"{gas} is missing")
         notes.add(impossible & unexplained, f"{gas} is negative or impossibly large")
-        usable &= ~(impossible | np.isnan(values))
-    return ppm, usable
+        ppm[gas] = np.where(impossible, np.nan, values)
+    return ppm
 
 
 def _numbers(column: pd.Series, per_cent: float = np.nan) -> np.ndarray:
@@ -203,7 +196,7 @@ def _other_gas(table: pd.DataFrame, gas: str) -> tuple[np.ndarray, Any]:
     return np.where(ppm <= MAX_PPM, ppm, np.nan), header
 
 
-def _oxygen_ratio(finder: _Finder, notes: Notes) -> np.ndarray:
+def _oxygen_ratio(finder: ColumnFinder, notes: Notes) -> np.ndarray:
     """From the two gases, or from a column of the ratio in the rows that lack them or if the user chose it."""
     ratio, headers = np.full(len(finder.table), np.nan), []
     (oxygen, oxygen_header), (nitrogen, nitrogen_header) = (_other_gas(finder.table, gas) for gas in ("O2", "N2"))
@@ -218,71 +211,43 @@ def _oxygen_ratio(finder: _Finder, notes: Notes) -> np.ndarray:
     return ratio
 
 
-def _age_years(finder: _Finder, notes: Notes) -> np.ndarray:
+def _age_years(finder: ColumnFinder, date: np.ndarray, notes: Notes) -> np.ndarray:
+    """From a column of ages, or of the years or dates in which the transformers were made or put in service."""
     if not (headers := finder.take("age", finder.find("age")[:1])):
         return np.full(len(finder.table), np.nan)
     position, text = finder.cells(headers[0])
     per_year = next((n for word, n in (("month", 12), ("day", 365.25)) if word in str(headers[0]).lower()), 1)
     years = _numbers(text.str.replace(r"(?i)\s*(?:y[a-z]*|年)$", "", regex=True))[position] / per_year
-    unusable = (text != "").to_numpy()[position] & ~(years <= MAX_AGE_YEARS)  # Such as a year of manufacture.
-    notes.add(unusable, "the age is not a number of years, and is taken as unknown")
+    since = text.str.extract(r"(?<![0-9])((?:19|20)[0-9]{2})(?![0-9])")[0].to_numpy(dtype=float)[position]
+    if per_year == 1:
+        years = np.where(np.isnan(since), years, pd.DatetimeIndex(date).year - since)
+    unusable = (text != "").to_numpy()[position] & ~((years >= 0) & (years <= MAX_AGE_YEARS))
+    notes.add(
+        unusable, "the age is neither a number of years nor a year before a sampling date, and is taken as unknown"
+    )
     return np.where(unusable, np.nan, years)
 
 
-def _named(finder: _Finder, header: Any) -> tuple[np.ndarray, np.ndarray]:
-    """A number for each row's name, or -1 if it has none, and the names. Case and spacing do not matter."""
-    position, text = finder.cells(header)
-    key = name_keys(text)
-    number = pd.factorize(key.mask(key == ""))[0]
-    return number[position], text[number >= 0].groupby(number[number >= 0]).first().to_numpy(dtype=object)
+def _dates(finder: ColumnFinder, order: str | None, notes: Notes, needed: bool) -> np.ndarray:
+    """The sampling dates. Unless they are `needed` for a history or an age, they are shown but not read."""
+    headers = [header for header in finder.find("date") if finder.is_given(header).any()]
+    plain = [header for header in headers if "date" in finder.chosen or not is_qualified(str(header))]
+    doubled = [header for header in headers if plain and str(header).startswith(f"{plain[0]} (column ")]
+    if needed and headers and (doubled or not plain):
+        raise InputError(
+            f"It is not clear whether {' or '.join(map(repr, headers))} holds the day of sampling. Name that column "
+            "with --column date=HEADER, or give --column date= to judge each sample alone."
+        )
+    if not (finder.take("date", plain[:1]) and needed):
+        return np.full(len(finder.table), np.datetime64("NaT", "s"))
+    dates = read_dates(finder.table[plain[0]], order)
+    in_future = dates >= np.datetime64("today") + 2  # It may be tomorrow already where the sample was taken.
+    notes.add(np.isnat(dates), "the date is missing or unreadable, so the sample is judged alone")
+    notes.add(in_future, "the date is after today, so the sample is judged alone")
+    return np.where(in_future, np.datetime64("NaT", "s"), dates)
 
 
-def _transformers(finder: _Finder) -> tuple[np.ndarray, list[str]]:
-    """Each row's transformer and the names. A name that recurs at other sites or with other serials is split."""
-    headers = finder.find("transformer")
-    if "transformer" not in finder.chosen:
-        # "Group" is a transformer only in labelled data, and "Unit" only if it holds no unit of measurement.
-        headers = [header for header in headers if str(header).strip().lower() != "group"]
-        headers += [name for name in finder.find("units") if not any(map(is_measure, finder.cells(name)[1][:100]))]
-    if not (headers := [header for header in headers if finder.is_given(header).any()]):
-        return np.full(len(finder.table), -1), []
-    headers = [header for header in headers if not _counts_rows(finder, header)] or headers[:1]
-    number, names = _named(finder, headers[0])
-    finder.take("transformer", headers[:1])
-
-    travels = re.search("(?i)serial", str(headers[0])) and "site" not in finder.chosen
-    for role, others in (("transformer", headers[1:]), ("site", [] if travels else finder.find("site"))):
-        for header in others:
-            other, other_names = _named(finder, header)
-            both = (number >= 0) & (other >= 0)
-            is_shared = pd.Series(other[both]).groupby(number[both]).nunique().reindex(range(len(names))) > 1
-            if (split := both & is_shared.to_numpy()[number]).any():
-                finder.take(role, [*finder.taken.get(role, []), header])
-                pair, pairs = pd.factorize(number[split] * len(other_names) + other[split])
-                number[split] = len(names) + pair
-                first, second = np.divmod(pairs, len(other_names))
-                names = np.r_[names, names[first] + " (" + other_names[second] + ")"]
-    return number, list(names)
-
-
-def _counts_rows(finder: _Finder, header: Any) -> bool:
-    """Whether a column such as "Serial No" holds 1, 2, 3 and so on, with no number twice."""
-    position, text = finder.cells(header)
-    return len(text) == len(position) and text.str.fullmatch(r"\d+").all() and text.astype(float).max() <= len(text)
-
-
-def _dates(finder: _Finder, transformer: np.ndarray, order: str | None, notes: Notes, usable: np.ndarray) -> np.ndarray:
-    """Dates matter only within a transformer's history. So without transformers they are shown, but not read."""
-    dates, headers = np.full(len(transformer), np.datetime64("NaT", "s")), finder.find("date")
-    headers = [header for header in headers if finder.is_given(header).any()]
-    if finder.take("date", headers[:1]) and "transformer" in finder.taken:
-        dates = read_dates(finder.table[headers[0]], order)
-        notes.add(usable & np.isnat(dates), "the date is missing or unreadable, so the sample is judged alone")
-        notes.add(usable & (transformer < 0), "no transformer is named, so the sample is judged alone")
-    return dates
-
-
-def _is_main_tank_mineral_oil(finder: _Finder, notes: Notes) -> np.ndarray:
+def _is_main_tank_mineral_oil(finder: ColumnFinder, notes: Notes) -> np.ndarray:
     """The limits, the rules and the model are all for mineral oil from a transformer's main tank."""
     accepted = np.ones(len(finder.table), dtype=bool)
 
@@ -294,13 +259,20 @@ def _is_main_tank_mineral_oil(finder: _Finder, notes: Notes) -> np.ndarray:
         return where.to_numpy()[position]
 
     fluids, compartments = (finder.take(role, finder.find(role)) for role in ("fluid", "compartment"))
-    searched = dict.fromkeys([*fluids, *compartments], _OTHER_COMPARTMENT)
-    if not compartments and "compartment" not in finder.chosen:  # It may be part of a name, as in "T1 OLTC".
-        searched |= dict.fromkeys(finder.taken.get("transformer", []), _TAP_CHANGER)
-    for header, words in searched.items():
+    searched = [*fluids, *compartments]
+    # Without such a column, a tap changer may be part of a name, as in "T1 OLTC".
+    named = finder.taken.get("transformer", []) if not compartments and "compartment" not in finder.chosen else []
+    for header in dict.fromkeys([*searched, *named]):
         position, text = finder.cells(header)
-        elsewhere = says(text, words) & ~says(text, _MAIN_TANK)
-        accepted &= ~note(position, text, elsewhere, "is not the main tank, and its oil needs other limits")
+        elsewhere = says(text, _TAP_CHANGER) & ~says(text, _MENTIONS_TAP_CHANGER)
+        if re.search("(?i)(?:equipment|apparatus|asset).?type|设备类型", str(header)):
+            elsewhere &= ~says(text, r"transformer\s*[(,]")  # As a type, "Transformer (LTC)" is one that has it.
+        if header in searched:
+            elsewhere |= says(text, _OTHER_EQUIPMENT)
+        elsewhere &= ~says(text, _MAIN_TANK)
+        accepted &= ~note(
+            position, text, elsewhere, "is not a power transformer's main tank, and its oil needs other limits"
+        )
         if header in fluids:
             other = says(text, _OTHER_FLUID) | says(text, rf"(?:non|not)\W?(?:{_MINERAL})")
             accepted &= ~note(position, text, other, "is not mineral oil, and needs other limits")

@@ -8,15 +8,9 @@ import pandas as pd
 
 from dga_core._utils.notes import Notes
 from dga_core.reader.cells import Cells, column_text
-from dga_core.reader.names import columns_for
+from dga_core.reader.names import SUMMARY, columns_for
 from dga_core.reader.numbers import is_gas_value
 
-_KIND_OF_LIMIT = r"(?:ieee|iec|c57|[0-9]+|table|condition|status|upper|lower|alarm|warning|action|typical|detection)"
-_SUMMARY = (
-    r"(?:grand |sub-?)?totals?|sum|summe|average|avg|mean|median|minimum|maximum|std\.? ?dev|standard deviation"
-    rf"|(?:{_KIND_OF_LIMIT}[ .:-]+)*(?:limits?|thresholds?)(?: values?)?(?:[ .:(-]+{_KIND_OF_LIMIT})*"
-    r"|mittelwert|grenzwerte?|moyenne|promedio|média|l[ií]mites?|注意值|限值|合计|总计|平均值?|итого|среднее"
-)
 _NAME_OR_SUMMARY = "max|min|.* limits?"
 _REMARKS = r"comment|remark|note|observa|obs\b|bemerk|kommentar|coment|备注|примеч"
 
@@ -27,7 +21,10 @@ def shifted_rows(cells: Cells, body: pd.DataFrame, gases: Collection[int]) -> No
     if cells.lengths is None:
         return notes
     lengths = cells.lengths[body.index].to_numpy()
-    misshapen = body.index.isin(cells.misshapen)
+    # Some programs end every line with a separator. If only some lines are longer than the header, they are shifted.
+    width, full = len(cells.header), lengths[lengths >= len(cells.header)]
+    misshapen = body.index.isin(cells.misshapen) | (lengths > (full.min() if len(full) else width))
+    lengths = np.minimum(lengths, width)
     split = ~misshapen & (cells.separator == ",") & _split_at_thousands(cells.header, body, lengths, gases)
     short = ~misshapen & ~split & _lost_a_cell(cells.header, body, lengths, gases, misshapen | split)
     for rows, words in (
@@ -100,7 +97,7 @@ def summary_rows(cells: Cells, body: pd.DataFrame, gases: Collection[int]) -> No
     for i in body.select_dtypes(["object", "string", "category"]).columns.difference(list(gases)):
         position, distinct = pd.factorize(text := column_text(body[i]))
         words = pd.Series(distinct).str.lower().str.strip(" :.()*")
-        is_summary, is_either = (words.str.fullmatch(one).to_numpy()[position] for one in (_SUMMARY, _NAME_OR_SUMMARY))
+        is_summary, is_either = (words.str.fullmatch(one).to_numpy()[position] for one in (SUMMARY, _NAME_OR_SUMMARY))
         # To the right of the gases, "Average" is a remark on the sample, unless nothing else names the row.
         is_right = i > min(gases)
         found = (is_summary | is_either) & ~dated & ~(named & is_right)

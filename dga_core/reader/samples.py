@@ -1,6 +1,7 @@
 """The one reader of lab files."""
 
 import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ from dga_core.reader.layout import (
     units_and_samples,
     why_no_gases,
 )
-from dga_core.reader.names import ALL_GASES, ROLES, ppm_per_unit, role_named
+from dga_core.reader.names import ALL_GASES, ROLES, formula_in, ppm_per_unit, role_named
 from dga_core.reader.numbers import NumberColumn, PerCent, decimal_mark
 from dga_core.reader.rows import shifted_rows, summary_rows
 from dga_core.vocabulary import GASES
@@ -38,38 +39,34 @@ def read_samples(
     columns: Mapping[str, str] | None = None,
     date_order: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV, Excel or parquet file of samples.
+    """Read a CSV, TSV, Excel or parquet file of samples, or a table whose cells are to be read as those of a file.
 
-    Parameters
-    ----------
-    path : str, Path or DataFrame
-        The file, or a table whose headers and cells are to be read as those of a file.
-    encoding : str, optional
-        The text encoding, such as "cp1251".
-    decimal : {".", ","}, optional
-        The decimal mark, where the file leaves it open.
-    sheet : str, optional
-        The sheet of a workbook.
-    columns : mapping, optional
-        The header of a gas, or "#3" for the third column. It can also name the column for "transformer", "site",
-        "date", "age", "fluid", "compartment", "O2/N2" or "id", where "" means none. `diagnose` follows these choices.
-    date_order : {"dmy", "mdy", "ymd"}, optional
-        How `diagnose` is to read a date such as 03/04/2024.
+    - `encoding` ("cp1251"), `decimal` ("." or ",") and `sheet` settle what the file leaves open.
+    - `columns` gives the header of a gas, or "#3" for the third column. It can also name the column for "transformer",
+      "site", "date", "age", "fluid", "compartment", "O2/N2" or "id", where "" means none. `diagnose` follows it.
+    - `date_order` ("dmy", "mdy" or "ymd") tells `diagnose` how to read a date such as 03/04/2024.
 
-    Returns
-    -------
-    DataFrame
-        A row for each sample: the file's other columns as typed, and then the gases in ppm, with CO, CO2, O2 and N2
-        if they are there. A missing or unreadable gas is NaN, one below detection is 0, and `reading_note` says
-        which. A gas that is written as "<x" gets a further column, such as "C2H2 detection limit", that holds x.
-        For a text file, `attrs["encoding"]` is the encoding in which it was read.
+    The result has a row for each sample: the file's other columns as typed, and then the gases in ppm, with CO, CO2,
+    O2 and N2 if they are there. A missing or unreadable gas is NaN, one below detection is 0, and `reading_note` says
+    which. The x of "<x" or ">x" is kept in a further column, such as "C2H2 detection limit" or "H2 lower bound". For a
+    text file, `attrs["encoding"]` is the encoding in which it was read.
 
-    Examples
-    --------
     >>> from dga_core._utils.files import CHECKOUT
     >>> read_samples(CHECKOUT / "data" / "example_lab.csv").loc[0, ["C2H2", "C2H2 detection limit"]].tolist()
     [0.0, 1.0]
     """
+    return numbered_samples(path, encoding, decimal, sheet, columns, date_order).reset_index(drop=True)
+
+
+def numbered_samples(
+    path: str | Path | pd.DataFrame,
+    encoding: str | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    columns: Mapping[str, str] | None = None,
+    date_order: str | None = None,
+) -> pd.DataFrame:
+    """As `read_samples`, but indexed by each sample's row as an editor or a spreadsheet numbers it."""
     roles = {role: header.strip() for key, header in (columns or {}).items() if (role := role_named(key))}
     chosen = {key.upper(): header.strip() for key, header in (columns or {}).items() if not role_named(key)}
     if unknown := set(chosen) - set(ALL_GASES):
@@ -102,10 +99,23 @@ def detection_limit_header(gas: str) -> str:
     return f"{gas} detection limit"
 
 
+def lower_bound_header(gas: str) -> str:
+    return f"{gas} lower bound"
+
+
 def _samples(cells: Cells, chosen: dict[str, str], roles: dict[str, str], decimal: str | None) -> pd.DataFrame:
     found = gas_positions(cells.header, chosen)
     if absent := [gas for gas in dict.fromkeys([*GASES, *chosen]) if gas not in found]:
         raise InputError(why_no_gases(cells, absent, chosen))
+    for header in cells.header:
+        if (
+            (gas := formula_in(header))
+            and gas not in found
+            and header.strip() not in (*roles.values(), *chosen.values())
+        ):
+            warnings.warn(
+                f"The column {header!r} was not read. If it holds {gas}, give --column '{gas}={header}'.", stacklevel=4
+            )
     check_no_samples_above(cells, chosen)
     units, body = units_and_samples(cells, found, chosen)
     check_units_column(cells, body)
@@ -130,7 +140,7 @@ def _samples(cells: Cells, chosen: dict[str, str], roles: dict[str, str], decima
             name = f"{name} (column {i + 1})".strip() if taken else name
             table[name] = column.array
             name_of = {cells.header[i].strip(): name, f"#{i + 1}": name} | name_of
-    samples = pd.DataFrame(table | gases)
+    samples = pd.DataFrame(table | gases).set_axis(body.index)
     for role, header in roles.items():
         if header not in name_of:
             raise InputError(f'it has no column "{header}" to take for the {role}, only {", ".join(map(repr, table))}.')
@@ -148,7 +158,7 @@ def _as_shown(cells: Cells, column: pd.Series) -> pd.Series:
 
 def _gases(
     body: pd.DataFrame,
-    readings: dict[str, NumberColumn],
+    numbers: dict[str, NumberColumn],
     mark: str | None,
     units: dict[str, str],
     refusals: list[Notes],
@@ -169,7 +179,9 @@ def _gases(
         # Laboratories often skip the other gases, and leave a blank or a dash. No answer rests on them.
         skipped = refused | ((gas not in GASES) & (column.dash | column.missing[column.cell_of_row]))
         table[gas] = np.where(skipped, np.nan, ppm)
-        if not np.isnan(limit := column.detection_limits(mark, ppm_per_unit(units[gas]))).all():
-            limits[detection_limit_header(gas)] = limit
+        for header, cells in ((detection_limit_header(gas), column.below), (lower_bound_header(gas), column.above)):
+            bounds = np.where(refused, np.nan, column.bounds(cells, mark, ppm_per_unit(units[gas])))
+            if not np.isnan(bounds).all():
+                limits[header] = bounds
         notes.choose(np.where(skipped, -1, position), texts)
     return table | limits | {READING_NOTE: notes.joined()}
