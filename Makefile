@@ -1,4 +1,3 @@
-PYTHON ?= python3
 .DEFAULT_GOAL := help
 
 # An active conda environment is used if it holds what environment.yml asks for; otherwise .venv is built.
@@ -11,18 +10,14 @@ INSTALLED := .venv/.installed
 endif
 DGA := $(PY) -m dga_core
 CLUSTER := $(if $(SCHEDULER),--scheduler "$(SCHEDULER)")
-IDENTITY := -c 'import sys; print(sys.base_prefix, sys.version)'
 
-.PHONY: help setup reproduce verify test lab site refresh course benchmark folds readings model speed
+.PHONY: help setup reproduce verify test lab site refresh course benchmark folds readings ladders model speed
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z]+:.*## / {printf "make %-10s %s\n", $$1, $$2}' Makefile
 
-# venv keeps its link to an earlier interpreter, so the folder is cleared when PYTHON names another one.
 .venv/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(0 if sys.version_info >= (3, 11) else "Needs Python 3.11 or later: make PYTHON=python3.11 ...")'
-	@[ "$$($(PY) $(IDENTITY) 2>/dev/null)" = "$$($(PYTHON) $(IDENTITY))" ] || clear=--clear; $(PYTHON) -m venv $$clear .venv
-	$(PY) -m pip install -c constraints.txt -e ".[torch,lab,dask,docs,dev]"
+	@$(or $(PYTHON),python3) -m tools.environment $(PYTHON)
 	touch $@
 
 setup: $(INSTALLED) ## Build the environment; every other target does this when it has to
@@ -47,7 +42,7 @@ test: setup ## Lint, check the types and the imports, and run the tests and a qu
 lab: setup ## Open JupyterLab on this environment's kernel
 	$(DGA) lab $(ARGS)
 
-site: setup ## Render the notebooks and the manual as offline pages, into runs/site
+site: setup ## Build the manual and the notebooks into a searchable book, in runs/site
 	$(PY) -m tools.site
 
 refresh: setup ## Run the notebooks and store the results in the repository; ARGS=02 stores one notebook
@@ -64,6 +59,9 @@ folds: setup ## Draw the benchmark's folds again, after a change to the corpus
 
 readings: setup ## Recompute the papers' readings; takes ARGS=03 and SCHEDULER
 	$(PY) -m tools.readings $(ARGS) $(CLUSTER)
+
+ladders: setup ## Recompute the papers' ladders; takes ARGS=03 and SCHEDULER
+	$(PY) -m tools.ladders $(ARGS) $(CLUSTER)
 
 model: setup ## Refit the shipped model and the synthetic set's parameters
 	$(PY) -m tools.shipped_model

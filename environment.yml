@@ -1,4 +1,5 @@
-# The same packages as pyproject.toml. Those that decide the numbers are held to the same release series.
+# For conda and for Binder. The same packages as pyproject.toml.
+# Those that decide the numbers are held to the same release series.
 name: dga-core
 channels:
   - conda-forge
@@ -22,7 +23,7 @@ dependencies:
   - llvmlite
   - matplotlib
   - mypy
-  - nbconvert
+  - nbconvert>=7.16.6
   - nbval
   - numba>=0.61
   - numpy=2.4
@@ -37,7 +38,7 @@ dependencies:
   - python-calamine>=0.4,<0.13
   - pytorch-cpu=2.13.0
   - pyyaml
-  - requests
+  - requests>=2.33
   - ruff
   - scikit-learn=1.9
   - scipy=1.17
@@ -51,3 +52,4 @@ dependencies:
       - sphinx
       - sphinx-book-theme
       - sphinx-mathjax-offline
+      - -e .

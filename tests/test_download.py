@@ -9,9 +9,10 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from dga_core.course import start
 from dga_core.data import sources
 from dga_core.data.datasets import real_data_available
-from dga_core.data.sources import CorruptData, DataUnavailable, fetch, fetch_all
+from dga_core.data.sources import CorruptData, DataUnavailable, fetch, fetch_all, fetched_within
 
 CONTENT = b"made up\n" * 1000
 
@@ -27,6 +28,10 @@ class Mirror(BaseHTTPRequestHandler):
         self.send_response(int(mode) if mode.isdigit() else 200)
         self.send_header("Content-Length", str(len(body)))
         self.end_headers()
+        if mode == "trickle":  # Never silent for long enough to time out.
+            while not self.server.done.wait(0.05):
+                self.wfile.write(b".")
+            return
         self.wfile.write(body[:100] if mode in ("cut", "stalled") else body)
         if mode == "stalled":
             self.server.done.wait(30)
@@ -50,10 +55,14 @@ def mirror(monkeypatch, tmp_path):
         monkeypatch.setitem(
             sources.SOURCES, name, dataclasses.replace(source, sha256=hashlib.sha256(CONTENT).hexdigest())
         )
+    earlier = set(threading.enumerate())
     yield server
     server.done.set()
     server.shutdown()
     server.server_close()
+    for thread in set(threading.enumerate()) - earlier:  # A late download must end while it still points here.
+        if thread.name == "download":
+            thread.join()
 
 
 def test_good_files_are_fetched_once(mirror):
@@ -94,6 +103,22 @@ def test_an_unreachable_server_is_tried_once_and_the_error_names_the_other_route
         with pytest.raises(DataUnavailable, match="DGA_DATA_URL.*copy the folder.*DGA_DATA_DIR"):
             fetch_all()
         assert len(tries) == 1 and not real_data_available()
+
+
+@pytest.mark.parametrize("mode", ["silent", "trickle", "404"])
+def test_a_lesson_starts_on_synthetic_data_without_waiting_for_a_bad_download(mirror, monkeypatch, capsys, mode):
+    assert start.PATIENCE_S <= 10
+    monkeypatch.setattr(start, "PATIENCE_S", 0.3)
+    mirror.mode = mode
+    assert set(start.lesson().data["source"]) == {"synthetic"}
+    assert "SYNTHETIC" in capsys.readouterr().out
+
+
+def test_a_deadline_hides_neither_good_files_nor_corrupt_ones(mirror):
+    assert fetched_within(30, ["tc10"])
+    mirror.mode = "wrong"
+    with pytest.raises(CorruptData):
+        fetched_within(30, ["mei387"])
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no umask for other accounts")

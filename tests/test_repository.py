@@ -21,6 +21,7 @@ def test_pip_and_conda_name_the_same_packages():
     del project["optional-dependencies"]["jax"]  # Only a timing uses it, and neither route installs it.
     pip = names(sum(project["optional-dependencies"].values(), project["dependencies"]))
     *from_conda, from_pip = yaml.safe_load((CHECKOUT / "environment.yml").read_text())["dependencies"]
+    from_pip["pip"].remove("-e .")  # Binder installs nothing but this file, so it must bring the project too.
     assert names(from_conda + from_pip["pip"]) - {"python", "pip", "pytorch-cpu"} == pip - {"torch"}
     assert pip <= names((CHECKOUT / "constraints.txt").read_text().splitlines())
 

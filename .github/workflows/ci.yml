@@ -27,8 +27,6 @@ jobs:
           cache-dependency-path: constraints.txt
       - name: Install with make, fetch the data, and run every check offline
         if: runner.os == 'Linux'
-        env:
-          PIP_EXTRA_INDEX_URL: https://download.pytorch.org/whl/cpu
         run: |
           make setup
           .venv/bin/dga fetch
@@ -36,7 +34,7 @@ jobs:
       - name: Install without make, fetch the data, and run the tests and the verification offline
         if: runner.os != 'Linux'
         run: |
-          python -m pip install -c constraints.txt -e ".[torch,lab,dask,dev]"
+          python -m pip install -c constraints.txt -e ".[torch,lab,dask,docs,dev]"
           dga fetch
           export DGA_OFFLINE=1
           python -m pytest -q -n 2

@@ -1,5 +1,7 @@
 """The `dga` command. Imports wait until a command runs, so that `--help` is instant."""
 
+import io
+import sys
 import warnings
 from typing import Any
 
@@ -7,11 +9,17 @@ import click
 
 from dga_core import __version__
 from dga_core._utils.errors import InputError
-from dga_core.cli import benchmark, course, data, diagnose, figures, runs, train
+from dga_core.cli import benchmark, check, course, data, diagnose, figures, runs, train
 
 
 class PlainErrors(click.Group):
     """Reports a user's mistake, or a file that cannot be written, as a message instead of a traceback."""
+
+    def main(self, *args: Any, **kwargs: Any) -> Any:
+        # Redirected output on Windows is often cp1252, which cannot hold a Chinese name. stderr already escapes.
+        if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors == "strict":
+            sys.stdout.reconfigure(errors="backslashreplace")
+        return super().main(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
@@ -29,7 +37,7 @@ def main() -> None:
     """Diagnose transformer faults from dissolved gases, and reproduce the papers that do."""
 
 
-for module in (benchmark, course, data, diagnose, figures, runs, train):
+for module in (benchmark, check, course, data, diagnose, figures, runs, train):
     for command in vars(module).values():
         if isinstance(command, click.Command):
             main.add_command(command)

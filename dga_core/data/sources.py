@@ -184,7 +184,7 @@ def fetched_within(seconds: float, names: Iterable[str]) -> bool:
         except Exception as error:
             outcome.set_exception(error)
 
-    threading.Thread(target=download, daemon=True).start()
+    threading.Thread(target=download, name="download", daemon=True).start()
     try:
         return bool(outcome.result(seconds))
     except (TimeoutError, DataUnavailable):
