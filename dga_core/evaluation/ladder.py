@@ -21,7 +21,7 @@ from dga_core.evaluation.fingerprint import digest, settings_key, splits_key
 from dga_core.evaluation.splits import Split, draws
 from dga_core.evaluation.stores import StoredFit, check_store
 from dga_core.methods import get_method
-from dga_core.vocabulary import merge_t1_t2
+from dga_core.vocabulary import GASES, merge_t1_t2
 
 CORPUS, AS_PUBLISHED, RULE_AGREES = "corpus", "files as published", "three-ratio agrees"
 DATA = (CORPUS, AS_PUBLISHED, *CORPUS_SOURCES, RULE_AGREES)
@@ -109,6 +109,7 @@ def _classes(rows: pd.DataFrame) -> set[str]:
 def data_levels(task: Callable[[pd.DataFrame], pd.DataFrame]) -> dict[str, pd.DataFrame]:
     """The rows of each level of `data`. A single source takes part if it has all the classes, T1 and T2 as one."""
     corpus, published = load_dataset("corpus"), load_dataset("corpus", raw=True)
+    published[list(GASES)] = published[list(GASES)].clip(lower=0)  # Some rows have -1 for "not detected".
     classes = _classes(task(corpus))
     rule = get_method("three-ratio", gate="N" in classes)
     levels = {

@@ -21,7 +21,7 @@ from dga_core.evaluation.fitting import gases_of
 from dga_core.evaluation.ladder import Entrant, Ladder, Score
 from dga_core.evaluation.splits import Split, faults_only
 from dga_core.methods import get_method
-from dga_core.models.woa_svm import cross_validation
+from dga_core.models.woa_svm import Fitness
 from dga_core.readings import adaptive_knn, cnn, fusion_svm, rbpnn, woa_svm
 
 LIBSVM_C, LIBSVM_GAMMA = 1, 1 / 5  # LIBSVM's gamma is one over the number of inputs.
@@ -89,7 +89,7 @@ def searched_on_test_rows(fitted: Any, split: Split) -> list[Any]:
     X, y = fitted[:-1].transform(gases_of(rows)), np.unique(rows["fault"], return_inverse=True)[1]
     train, test = np.split(np.arange(len(rows)), [len(split.train)])
     tree = clone(fitted[-1])
-    tree.fitness = lambda *_: cross_validation(X, y, [(train, test)])
+    tree.fitness = lambda *_: Fitness(X, y, [(train, test)])
     tree.fit(X[train], y[train])
     found = {"optimiser": None, "C": tree.C_, "gamma": tree.gamma_, "n_rounds": tree.n_rounds_}
     return [clone(fitted).set_params(**{f"model__{name}": value for name, value in found.items()})]
