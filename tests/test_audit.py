@@ -129,6 +129,7 @@ def test_dga_audit_scores_only_the_new_rows(corpus, synthetic, tmp_path):
 
 
 def test_dga_audit_without_the_real_data(synthetic, tmp_path, no_real_data):
-    synthetic.iloc[[*range(50), 3]][[*GASES, "fault"]].to_csv(tmp_path / "mine.csv", index=False)
+    text = synthetic.iloc[[*range(50), 3]][[*GASES, "fault"]].to_csv(index=False)
+    (tmp_path / "mine.csv").write_text(text.replace("fault", "fault\n,,,,,\n"))  # Two blank lines under the header.
     result = CliRunner().invoke(main, ["audit", str(tmp_path / "mine.csv")])
-    assert result.exit_code == 0 and "Rows 3, 50:" in result.output and "No method was scored" in result.output
+    assert result.exit_code == 0 and "Rows 7, 54:" in result.output and "No method was scored" in result.output

@@ -147,3 +147,16 @@ def test_dga_train(synthetic, tmp_path):
     one_class = ["train", str(data), "--out", str(out), "--label", "finding", "--labels", "1=D2,2=D2"]
     assert "at least two classes" in CliRunner().invoke(main, one_class).output
     assert data.read_bytes() == before
+
+
+def test_dga_train_says_what_it_does_with_the_labels(synthetic, tmp_path):
+    rows = synthetic.groupby("fault_detail").head(12).query("fault_detail in ('N', 'T1', 'T2')")
+    rows[list(GASES)].assign(fault=rows["fault_detail"].replace("N", "Sano")).to_csv(tmp_path / "a.csv", index=False)
+
+    def train(*options):
+        return CliRunner().invoke(main, ["train", str(tmp_path / "a.csv"), "--out", str(tmp_path / "a.npz"), *options])
+
+    assert "--labels 'Sano=N'" in train().stderr and not (tmp_path / "a.npz").exists()
+    assert "24 rows labelled T1 or T2 are merged" in train("--labels", "Sano=N").stderr
+    assert "merged" not in train("--labels", "Sano=N", "--keep-t1-t2").stderr
+    assert list(load_model(tmp_path / "a.npz").classes_) == ["N", "T1", "T2"]

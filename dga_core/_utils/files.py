@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 _PACKAGE = Path(__file__).parents[1]
@@ -21,15 +22,19 @@ def runs_folder() -> Path:
 
 def write_whole(path: Path, content: str | bytes | Iterable[bytes]) -> None:
     """Write beside the file and then rename, so that an interruption leaves the old file or the new one."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    partial = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    target = path.resolve()  # A symbolic link stays, and its target changes.
+    target.parent.mkdir(parents=True, exist_ok=True)
+    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
-        if path.is_file():  # A file that its owner made private stays private.
+        if target.is_file():  # A file that its owner made private stays private.
             partial.touch()
-            shutil.copymode(path, partial)
+            shutil.copymode(target, partial)
         content = content.encode() if isinstance(content, str) else content
         with partial.open("wb") as file:
             file.writelines([content] if isinstance(content, bytes) else content)
-        partial.replace(path)
+        partial.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        partial.unlink(missing_ok=True)
+        with suppress(OSError):  # On a read-only disk this fails too, and would hide the error above.
+            partial.unlink()

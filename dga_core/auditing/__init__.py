@@ -24,22 +24,13 @@ def audit(data: str | Path | pd.DataFrame, **options: Any) -> pd.DataFrame:
     Keep the rows in their published order, because most defects show as stretches of consecutive rows. A finding
     is evidence for a person to weigh, and an audit without findings does not prove that the labels are right.
 
-    Parameters
-    ----------
-    data : str, Path or DataFrame
-        A labelled file or table, or the name of a source, which is then taken as published.
-    **options
-        The options of `load_dataset`, such as `label` and `labels`.
+    `data` is a labelled file or table, or the name of a source, which is then taken as published. The options are
+    those of `load_dataset`, such as `label` and `labels`.
 
-    Returns
-    -------
-    DataFrame
-        One row per finding. `kind` is one of "duplicates", "conflicts", "in-corpus", "exchanged-gases",
-        "exchanged-labels", "rule-labelled" and "series". `rows` lists the 0-based data rows, and `detail` gives the
-        evidence. What could not be checked is issued as a warning, and is listed in `attrs["not_checked"]`.
+    The result has a row for each finding. `kind` is one of "duplicates", "conflicts", "in-corpus", "exchanged-gases",
+    "exchanged-labels", "rule-labelled" and "series". `rows` lists the samples' positions, from 0, and `detail` gives
+    the evidence. What could not be checked is issued as a warning, and is listed in `attrs["not_checked"]`.
 
-    Examples
-    --------
     >>> rows = load_dataset("synthetic")
     >>> rows.loc[200:299, ["H2", "C2H4"]] = rows.loc[200:299, ["C2H4", "H2"]].to_numpy(copy=True)
     >>> audit(rows).query("kind == 'exchanged-gases'")["detail"].item()[:27]

@@ -2,6 +2,7 @@
 
 import json
 import textwrap
+import warnings
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -24,14 +25,14 @@ def fetch() -> None:
     click.echo(f"{len(paths)} sources checked in {paths[0].parent}")
 
 
-def _findings_as_text(findings: "pd.DataFrame") -> str:
+def _findings_as_text(findings: "pd.DataFrame", numbers: str) -> str:
     from dga_core.auditing import row_ranges
 
     lines = []
     for kind, found in findings.groupby("kind", sort=False):
         shown = found.head(_FINDINGS_SHOWN) if kind in ("duplicates", "conflicts") else found
         lines.append(f"\n{kind}: {sum(map(len, found['rows'])):,} rows")
-        for rows, detail in zip(shown["rows"], shown["detail"]):
+        for rows, detail in zip(shown[numbers], shown["detail"]):
             ranges = row_ranges(rows)
             where = ", ".join(ranges[:_RANGES_SHOWN]) + ", ..." * (len(ranges) > _RANGES_SHOWN)
             lines.append(textwrap.fill(f"Rows {where}: {detail}", 100, initial_indent="  ", subsequent_indent="    "))
@@ -60,14 +61,22 @@ def audit(file: str, form: str, methods: tuple[str, ...], **options: Any) -> Non
     from dga_core.auditing import audit_rows, default_reference
     from dga_core.benchmark.outside import score_on_new_rows
     from dga_core.data.corpus import zeroed_markers
+    from dga_core.data.datasets import REAL_SETS
     from dga_core.methods import METHODS
+    from dga_core.reader.samples import numbered_samples
 
     table, reference = load_and_say(file, raw=True, **options), default_reference()
     findings = audit_rows(table, reference)
     not_checked = findings.attrs["not_checked"]
+    if is_file := file not in (*REAL_SETS, "synthetic"):
+        how_to_read = {name: options[name] for name in ("encoding", "decimal", "sheet", "columns")}
+        with warnings.catch_warnings(action="ignore"):  # They have been given once.
+            lines = numbered_samples(file, **how_to_read).index
+        findings["lines"] = [lines[rows].tolist() for rows in findings["rows"]]
     if form == "table":
-        click.echo(f"Audited {len(table):,} rows. Rows are numbered from 0, not counting the header.")
-        click.echo(_findings_as_text(findings))
+        numbering = "as an editor or a spreadsheet shows them" if is_file else "from 0, not counting the header"
+        click.echo(f"Audited {len(table):,} rows. Rows are numbered {numbering}.")
+        click.echo(_findings_as_text(findings, "lines" if is_file else "rows"))
 
     scored = None
     if reference.is_real:

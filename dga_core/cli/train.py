@@ -18,6 +18,24 @@ def _model_file(_: Any, __: Any, path: Path) -> Path:
     return path
 
 
+def _check_normal_class(rows: Any, meanings: dict[str, str]) -> None:
+    """`dga diagnose` names every class but N as a fault, so a healthy class must not go by a name of its own."""
+    from dga_core.diagnosis import shipped
+    from dga_core.gases import gas_array
+    from dga_core.vocabulary import MEANINGS
+
+    if (rows["fault"] == "N").any():
+        return
+    suspected = rows.assign(suspected=shipped.detector().suspects(gas_array(rows))).groupby("fault")["suspected"].mean()
+    own = suspected.drop([*MEANINGS, *meanings.values()], errors="ignore")
+    if own.min() < 0.5:
+        label = own.idxmin()
+        raise InputError(
+            f"Most rows labelled {label!r} look healthy, but diagnosis would name that class as a fault. Give "
+            f"--labels '{label}=N' if it means normal, or --labels '{label}={label}' if it is a fault."
+        )
+
+
 @click.command()
 @click.argument("file")
 @click.option(
@@ -28,10 +46,12 @@ def _model_file(_: Any, __: Any, path: Path) -> Path:
     help="The model file to write, such as my.npz.",
 )
 @click.option("--seed", type=click.IntRange(0, 2**32 - 1), default=0, show_default=True, help="The random seed.")
+@click.option("--keep-t1-t2", is_flag=True, help="Keep T1 and T2 as two classes, and do not merge them into T12.")
 @label_options
 @file_options
 def train(file: str, out: Path, seed: int, **options: Any) -> None:
     """Fit the ensemble to a labelled FILE, and save it for `dga diagnose --model`."""
+    from dga_core.data.datasets import t1_t2_note
     from dga_core.evaluation.fitting import fit_one
     from dga_core.methods import get_method
     from dga_core.models.ensemble.saving import save_model
@@ -41,6 +61,9 @@ def train(file: str, out: Path, seed: int, **options: Any) -> None:
     counts = rows["fault"].value_counts()[in_order(rows["fault"])]
     if len(counts) < 2:
         raise InputError(f"Training needs at least two classes, but every row of {file} is {counts.index[0]}.")
+    _check_normal_class(rows, options["labels"] or {})
+    if note := t1_t2_note(rows):
+        click.echo(note, err=True)
     save_model(fit_one(get_method("ensemble"), rows, seed), out)
     classes = ", ".join(f"{label} {count:,}" for label, count in counts.items())
     click.echo(f"Trained on {len(rows):,} rows in {rows['group'].nunique():,} groups: {classes}.")

@@ -41,24 +41,10 @@ def _classify(name: str, gases: np.ndarray, gate: bool, options: dict[str, Any])
 def apply_rules(samples: Any, names: Iterable[str] = RULES, gate: bool = True, **options: Any) -> dict[str, np.ndarray]:
     """Run several of the seven conventional rules in one pass.
 
-    Parameters
-    ----------
-    samples : DataFrame or array of shape (n, 5)
-        The five gases in ppm.
-    names : iterable of str
-        The rules to run, from `RULES`. The default is all seven.
-    gate : bool
-        Whether a rule answers N when no gas exceeds its minimum concentrations.
-    **options
-        A rule's own option, such as `edition` or `literal_t1`.
+    `samples` is a table or an (n, 5) array of ppm. Each rule gives an array of its own codes, where "?" means no
+    diagnosis. With `gate`, a rule answers N when no gas exceeds its minimum concentrations. `options` are a rule's
+    own, such as `edition` or `literal_t1`.
 
-    Returns
-    -------
-    dict
-        For each rule, an array of its own codes. "?" means that the rule gives no diagnosis.
-
-    Examples
-    --------
     >>> apply_rules([[1570, 1110, 175, 1780, 1830], [8, 2, 1, 1, 0]])["three-ratio"].tolist()
     ['D2', 'N']
     """
@@ -74,20 +60,9 @@ def apply_rules(samples: Any, names: Iterable[str] = RULES, gate: bool = True, *
 def apply_subtype_rules(samples: Any, answers: Mapping[str, np.ndarray] | None = None) -> dict[str, np.ndarray]:
     """Refine the answers of Duval's triangle 1 and pentagon 1 with triangles 4 and 5 and pentagon 2.
 
-    Parameters
-    ----------
-    samples : DataFrame or array of shape (n, 5)
-        The five gases in ppm.
-    answers : dict, optional
-        What `apply_rules` gave for these samples. By default it is computed, with the gates on.
+    `answers` is what `apply_rules` gave for these samples; by default it is computed, with the gates on. Each
+    diagram gives an array of its zones, with "" where the standard does not allow that diagram.
 
-    Returns
-    -------
-    dict
-        For each diagram, an array of its zones. It holds "" where the standard does not allow that diagram.
-
-    Examples
-    --------
     >>> {name: zones[0] for name, zones in apply_subtype_rules([[29, 204, 264, 17, 0]]).items()}
     {'duval-triangle-4': 'O', 'duval-triangle-5': '', 'duval-pentagon-2': 'O'}
     """
