@@ -7,9 +7,11 @@ from dga_core.plots.duval import duval_diagrams
 from dga_core.plots.points import samples
 from dga_core.plots.readings import specification_curve
 from dga_core.plots.redrawing import redraw
+from dga_core.plots.rungs import ladder, ladders
+from dga_core.plots.search import convergence
 from dga_core.plots.style import Plot
 
 __all__ = [
-    "Plot", "bars", "count_distribution", "curves_with_areas", "duval_diagrams", "flow", "heatmaps", "intervals",
-    "layers", "lines", "redraw", "samples", "specification_curve", "tree",
+    "Plot", "bars", "convergence", "count_distribution", "curves_with_areas", "duval_diagrams", "flow", "heatmaps",
+    "intervals", "ladder", "ladders", "layers", "lines", "redraw", "samples", "specification_curve", "tree",
 ]  # fmt: skip

@@ -10,7 +10,7 @@ from dga_core.evaluation.results import Results
 from dga_core.evaluation.splits import draws
 from dga_core.methods import get_method
 
-RIVALS = {"ga-svm": "ga", "ssa-svm": "ssa", "pso-svm": "pso"}  # Each with its optimiser.
+RIVALS = ("ga-svm", "ssa-svm", "pso-svm")
 # The paper's sizes are lost. The other four papers train on 197 rows on average, and 7:3 is a common split.
 N_TRAIN, N_TEST = 200, 86
 _BUDGETS = {100: {"n_agents": 10, "n_iterations": 10}, 20: {"n_agents": 5, "n_iterations": 4}}
@@ -42,9 +42,10 @@ def experiment(data: pd.DataFrame, reading: Reading) -> Experiment:
     plain = {"features": reading["input"], "n_rounds": 1, **_BUDGETS[reading["trials"]]}
     boosted = plain | {"n_rounds": 10, "search_rounds": reading["rounds"] == "searched"}
     of_rivals = boosted if reading["rivals"] == "boosted" else plain
-    rivals = {name: get_method("woa-svm", optimiser=optimiser, **of_rivals) for name, optimiser in RIVALS.items()}
+    rivals = {name: get_method(name, **of_rivals) for name in RIVALS}
     rows = data if reading["classes"] == "six" else normal_or_damaged(data)
-    return Experiment({"woa-svm": get_method("woa-svm", **boosted), **rivals}, draws(rows, N_TRAIN))
+    splits = draws(rows, N_TRAIN, seed=reading.get("seed", 0))
+    return Experiment({"woa-svm": get_method("woa-svm", **boosted), **rivals}, splits)
 
 
 def thesis(results: Results) -> claims.Claim:

@@ -66,7 +66,7 @@ class Gram:
         self.matrix = None if distances is None else rbf(distances, gamma)
 
     def from_row(self, start: int) -> Self:
-        """The kernel among the rows from `start` onwards, laid out once for the many SVMs that boosting solves on it."""
+        """The kernel among the rows from `start` onwards, laid out once for all the rounds of boosting."""
         part = copy(self)
         part.X = self.X[start:]
         part.matrix = None if self.matrix is None else np.ascontiguousarray(self.matrix[start:, start:])
