@@ -13,6 +13,7 @@ _HOMES = {
     "get_method": "methods",
     "compare": "benchmark.leaderboard",
     "assess": "benchmark.assessment",
+    "check_claim": "checking",
     "audit": "auditing",
     "save_model": "models.ensemble.saving",
     "load_model": "models.ensemble.saving",
