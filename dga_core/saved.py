@@ -9,7 +9,7 @@ import pandas as pd
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import write_whole
-from dga_core._utils.spreadsheet import as_csv
+from dga_core._utils.spreadsheet import as_csv, as_typed
 
 
 def flat_names(columns: pd.Index) -> list[str]:
@@ -55,7 +55,8 @@ class SavedResults:
         if name not in self.index:
             choices = ", ".join(self.index) or "nothing yet"
             raise InputError(f"{self.folder} has no result named {name!r}. It has: {choices}.")
-        table = self._csv(name, **options).drop(columns="run", errors="ignore")
+        words = dict.fromkeys(self.index[name].get("text_keys", ()), "str")  # A method may be called "007".
+        table = self._csv(name, dtype=words, **options).drop(columns="run", errors="ignore")
         if keys := list(table.columns[: self.index[name]["keys"]]):
             return table.set_index(keys).rename_axis([None if re.fullmatch(r"row\d*", key) else key for key in keys])
         return table
@@ -73,7 +74,9 @@ class SavedResults:
         return self._json("claims.json") if "claims" in self.index else []
 
     def save_table(self, name: str, caption: str, table: pd.DataFrame, **settings: Any) -> None:
-        self._enter(name, caption=caption, keys=self._save_csv(name, table), **settings)
+        levels = [table.index.get_level_values(level) for level in range(self._save_csv(name, table))]
+        text_keys = [position for position, keys in enumerate(levels) if keys.inferred_type == "string"]
+        self._enter(name, caption=caption, keys=len(levels), text_keys=text_keys, **settings)
 
     def save_figure(self, name: str, caption: str, plot: Any, png: bytes | None = None, **settings: Any) -> None:
         """Save a `Plot` as PNG and SVG, with all that `plots.redraw` needs. Give `png` if it is drawn already."""
@@ -95,7 +98,9 @@ class SavedResults:
             raise InputError(f"{self.folder / file} is damaged: {error}") from None
 
     def _csv(self, name: str, **options: Any) -> pd.DataFrame:
-        return pd.read_csv(self.folder / f"{name}.csv", keep_default_na=False, na_values=[""], **options)
+        table = pd.read_csv(self.folder / f"{name}.csv", keep_default_na=False, na_values=[""], **options)
+        texts = {header: as_typed(cells) for header, cells in table.select_dtypes("string").items()}
+        return table.assign(**texts).set_axis(as_typed(table.columns), axis=1)
 
     def _save_csv(self, name: str, table: pd.DataFrame) -> int:
         flat, n_keys = flat_table(table)

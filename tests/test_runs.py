@@ -126,7 +126,7 @@ study.claims([claims.score("Accuracy, %", 1, RepeatScores([1, 2] * 10, 0))])"""
 
 def test_the_record_names_the_data_that_was_loaded(checkout, synthetic, tmp_path):
     synthetic.head(40).to_csv(tmp_path / "mine.csv", index=False)
-    cell = 'from dga_core.study import Study\nstudy = Study("03_deaf", "synthetic")'
+    cell = 'from dga_core.notebook import Study\nstudy = Study("03_deaf", "synthetic")'
     write_notebook(checkout / "notebooks" / "03_deaf.ipynb", [PARAMETERS, cell])
     said = []
     record = record_of(reproduce(["03"], overrides={"dataset": str(tmp_path / "mine.csv")}, say=said.append))

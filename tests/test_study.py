@@ -2,11 +2,14 @@ import json
 
 import pandas as pd
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from sklearn.dummy import DummyClassifier
 
 from dga_core.evaluation.intervals import Estimate
-from dga_core.notebook import RepeatScores, claims, draws, evaluate, get_method
-from dga_core.study import Study, outputs, run, study
+from dga_core.notebook import RepeatScores, Study, claims, draws, evaluate, get_method
+from dga_core.saved import SavedResults
+from dga_core.study import outputs, run, study
 from dga_core.study.run import Run
 
 
@@ -94,3 +97,10 @@ def test_stored_results_are_for_the_public_data_only(shown):
 def test_a_misspelt_tolerance_is_refused(shown, tolerance):
     with pytest.raises(ValueError, match="tolerance"):
         Study("a").show(pd.DataFrame({"loss": [0.5]}), tolerance=tolerance)
+
+
+@given(st.lists(st.sampled_from(["007", "1", "NA", "- attention", "=1+1", "a;+b", "模型"]), min_size=1, unique=True))
+def test_a_saved_table_is_read_with_the_names_that_it_had(tmp_path_factory, names):
+    table, folder = pd.DataFrame(1.5, pd.Index(names, name="method"), names), tmp_path_factory.mktemp("saved")
+    SavedResults(folder, "QUICK RUN").save_table("t", "T", table)
+    pd.testing.assert_frame_equal(SavedResults(folder).table("t"), table)

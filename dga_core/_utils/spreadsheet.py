@@ -24,6 +24,11 @@ def _defused(text: pd.Series) -> pd.Series:
     return text
 
 
+def as_typed(text: Any) -> Any:
+    """A Series or Index of text from one of our CSV files, without the apostrophes that keep a spreadsheet safe."""
+    return text.str.replace(_FORMULA.replace(")(", ")'("), r"\1\2", regex=True)
+
+
 def as_csv(table: pd.DataFrame, header: bool = True) -> str:
     """A small table as CSV, with its numbers in full."""
     texts = table.select_dtypes(["object", "string", "category"])

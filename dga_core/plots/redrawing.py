@@ -5,7 +5,7 @@ from pathlib import Path
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import FIGURES
-from dga_core.plots.style import Look, Plot, check_font, styled
+from dga_core.plots.style import Look, Plot, styled
 from dga_core.saved import SavedResults, named_by
 
 
@@ -38,7 +38,6 @@ def redraw(
     `plot.image("pdf")` gives the bytes of a file, and `plot.figure` is a matplotlib figure for further changes.
     """
     saved, figure = _find(name, FIGURES if run is None else Path(run) / "figures")
-    check_font(font)
     entry, full_name = saved.index[figure], f"{saved.folder.name}/{figure}"
     numbers, options, stamp = saved.table(figure), dict(entry["plot"]["options"]), saved.stamp_of(figure)
     if entry["plot"].get("points"):

@@ -54,11 +54,9 @@ def results(folder: Path, record: Record, notebooks: list[str]) -> str:
 
 def agreement(record: Record, notebooks: list[str]) -> str:
     """Whether the figures, tables and claims of these notebooks agree with the stored ones."""
-    if record["synthetic"]:
-        return SYNTHETIC
     compared = {name: one for name in notebooks if (one := record["comparison"].get(name))}
     if not compared:
-        return "Only a run with default settings is compared with the stored one."
+        return SYNTHETIC if record["synthetic"] else "Only a run with default settings is compared with the stored one."
     found = Comparison()
     for name, one in compared.items():
         found.include(Comparison(one["differences"], [Drift(*drift) for drift in one["drifts"]]), f"figures/{name}")

@@ -77,11 +77,18 @@ def _check_readings() -> list[str]:
     return [problem for readings in all_readings().values() for problem in check_readings(readings)]
 
 
-_SPOT_CHECKS = {"benchmark": _check_benchmark, "readings": _check_readings}
+def _check_ladders() -> list[str]:
+    from dga_core.evaluation.ladder import check_ladder
+    from dga_core.readings.ladders import LADDERS
+
+    return [problem for ladder in LADDERS.values() for problem in check_ladder(ladder)]
+
+
+_SPOT_CHECKS = {"benchmark": _check_benchmark, "readings": _check_readings, "ladders": _check_ladders}
 
 
 def verify(wanted: Sequence[str] = (), say: Callable[[str], Any] = print) -> Comparison:
-    """Check the notebooks, the lessons, the benchmark and the readings, or only those that `wanted` names."""
+    """Check the notebooks, the lessons, the benchmark, the readings and the ladders, or those that `wanted` names."""
     if find_spec("nbval") is None:
         raise InputError(f"Verification needs nbval. To install it: {install_command('lab', 'torch')}")
     names = [word for word in wanted if word not in ("lessons", *_SPOT_CHECKS)]

@@ -15,7 +15,7 @@ from dga_core.data.datasets import REAL_SETS, load_dataset, t1_t2_note
 from dga_core.evaluation.claims import Claim, as_table
 from dga_core.evaluation.results import Results, evaluate_several
 from dga_core.evaluation.splits import Split
-from dga_core.plots.style import Plot, can_draw
+from dga_core.plots.style import Plot
 from dga_core.saved import SavedResults
 from dga_core.study import outputs, prose
 from dga_core.study.run import LOADED, Run
@@ -57,8 +57,6 @@ class Study:
         if self.stamp:
             print(f"{self.stamp}: these numbers are no evidence about any method.")
         self.can(rules_can_name(self.data["fault"]), "scoring a rule needs IEC fault codes as labels")
-        labels = "".join(self.data["fault"].unique())
-        self.can(can_draw(labels), "drawing some labels needs a font such as Noto Sans CJK")
 
     # Data and fits.
 
