@@ -20,7 +20,7 @@ _ZONE_NAME = {
     "ha": "center",
     "va": "center",
     "weight": "bold",
-    "zorder": 5,
+    "zorder": 2,
     "path_effects": [withStroke(linewidth=2.5, foreground="white")],
 }
 # Zones that are too thin to hold their names have them beside the triangle.
@@ -43,6 +43,7 @@ _PENTAGON_NAMES = {
     "T3": (13, -28),
     "T3-H": (13, -28),
 }
+_CROWD = 100  # With more samples than this, dots would hide the zones' names, so the names go on top.
 _SUBSCRIPTS = str.maketrans("246", "₂₄₆")
 
 
@@ -68,7 +69,7 @@ def _triangle(ax: Any, number: int, gases: np.ndarray) -> np.ndarray:
         ax.text(*(start + end) / 2 + 0.4 * outward, label, ha="center", va="center", rotation=slant)
         for tick in (20, 50, 80):
             place = start + (end - start) * tick / 100 + 0.13 * outward
-            ax.text(*place, str(tick), ha="center", va="center", size="x-small", color="0.3")
+            ax.text(*place, str(tick), ha="center", va="center", size="small", color="0.3")
     ax.set(xlim=(-0.12, 1.12), ylim=(-0.17, 0.97))
     return (np.transpose(duval.triangle_percentages(gases, number)) @ _CORNERS / 100).T
 
@@ -110,6 +111,13 @@ def _tag(ax: Any, x: np.ndarray, y: np.ndarray, tags: np.ndarray) -> None:
             )
 
 
+def _note_unplaced(ax: Any, unplaced: np.ndarray, gases: Sequence[str]) -> None:
+    names = [gas.translate(_SUBSCRIPTS) for gas in gases]
+    who = "the sample" if len(unplaced) == 1 else f"{unplaced.sum():,} of {len(unplaced):,} samples"
+    note = f"Not drawn: {who},\nwith no {', '.join(names[:-1])} or {names[-1]}."
+    ax.text(0.5, 0, note, transform=ax.transAxes, ha="center", va="top", style="italic", gid="unplaced")
+
+
 @drawing
 def draw_diagrams(numbers: pd.DataFrame, points: pd.DataFrame) -> Figure:
     figure, axes = panels(len(numbers.columns), PAGE if len(numbers.columns) > 1 else COLUMN, 3.4)
@@ -117,7 +125,12 @@ def draw_diagrams(numbers: pd.DataFrame, points: pd.DataFrame) -> Figure:
     for ax, (kind, number) in zip(axes, map(_kind_and_number, numbers.columns)):
         with np.errstate(divide="ignore", invalid="ignore"):  # A sample with none of the gases has no place.
             x, y = (_triangle if kind == "triangle" else _pentagon)(ax, number, gases)
-        scatter_by_fault(ax, x, y, points["fault"], size=np.clip(250 / np.sqrt(len(points) + 1), 6, 30))
+        scatter_by_fault(ax, x, y, points["fault"], size=np.clip(250 / np.sqrt(len(points) + 1), 6, 45))
+        if len(points) > _CROWD:
+            for name in ax.texts:
+                name.set_zorder(5)
+        if (unplaced := ~np.isfinite(x)).any():
+            _note_unplaced(ax, unplaced, duval.TRIANGLE_GASES[number] if kind == "triangle" else GASES)
         if (tags != "").any():
             _tag(ax, x, y, tags)
         ax.set(title=f"{kind.title()} {number}", aspect="equal")
@@ -132,26 +145,11 @@ def duval_diagrams(
     tags: Sequence[str] = (),
     diagrams: Sequence[str] = ("duval-triangle-1", "duval-pentagon-1"),
 ) -> Plot:
-    """Samples in Duval's diagrams, side by side.
+    """Samples (the five gases in ppm) in Duval's diagrams, side by side and coloured by `faults`.
 
-    Parameters
-    ----------
-    samples : DataFrame or array of shape (n, 5)
-        The five gases in ppm.
-    faults : array of str
-        What colours each sample.
-    tags : sequence of str
-        Labels for the first few samples. An empty one is skipped.
-    diagrams : sequence of str
-        Any of "duval-triangle-1", "-4" and "-5", and "duval-pentagon-1" and "-2".
+    `tags` label the first few samples, and an empty one is skipped. `diagrams` are any of "duval-triangle-1", "-4" and
+    "-5", and "duval-pentagon-1" and "-2". The plot's numbers count the samples in each zone.
 
-    Returns
-    -------
-    Plot
-        Its numbers are the count of samples in each zone.
-
-    Examples
-    --------
     >>> duval_diagrams([[555, 1050, 489, 3520, 29]], ["T3"], diagrams=["duval-pentagon-2"]).numbers.index.tolist()
     ['T3-H']
     """

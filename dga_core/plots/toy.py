@@ -23,20 +23,9 @@ def toy_picture(
     predict: Callable[[np.ndarray], Any] | None = None,
     axes: tuple[str, str] = ("first input", "second input"),
 ) -> Plot:
-    """The points `X`, coloured by their classes `y`.
+    """The points `X`, coloured by their classes `y`, with areas of `sizes` times the usual one.
 
-    Parameters
-    ----------
-    X : ndarray of shape (n, 2)
-    y : ndarray of shape (n,)
-    new : array of two numbers, optional
-        A new sample, which is drawn as a star with a circle of `radius` around it.
-    sizes : float or ndarray of shape (n,)
-        The areas of the points, relative to the usual area.
-    predict : callable, optional
-        Gives a class for each row of an array. The background is shaded by its answers.
-    axes : two str
-        The labels of the axes.
+    `new` is drawn as a star, with a circle of `radius` around it. The background is shaded by `predict`'s answers.
     """
     numbers = pd.DataFrame({"class": y, "x1": X[:, 0], "x2": X[:, 1], "size": sizes, "radius": 0.0})
     if new is not None:
