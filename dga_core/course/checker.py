@@ -27,34 +27,44 @@ def _same(found: np.ndarray, expected: np.ndarray, tolerance: float) -> bool:
     return bool((np.abs(found - expected) <= tolerance).all())
 
 
-def _is_rounded(found: np.ndarray, expected: np.ndarray) -> bool:
-    return any(_same(found, expected.round(digits), 1e-12) for digits in range(1, 6))
-
-
 def _call(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
     """Call on fresh arrays, so that a function which changes its input cannot affect the next call."""
     with warnings.catch_warnings(action="ignore"):  # A division by zero shows in the result.
         return function(*(np.array(value) if isinstance(value, list) else value for value in arguments))
 
 
-def _advice(exercise: Exercise, answer: Any, arguments: tuple[Any, ...] = ()) -> str | None:
-    """What to tell the student about one value, or None if it is right."""
+def _expected(exercise: Exercise, known: Any) -> list[np.ndarray]:
+    """A known answer on each of the exercise's inputs, or its one value if it is no function."""
+    values = [_call(known, arguments) for arguments in exercise.inputs] if exercise.inputs else [known]
+    return [exercise.form(value) for value in values]
+
+
+def _advice(exercise: Exercise, answers: list[Any]) -> str:
+    """What to say of a wrong answer, which a function gives as its results on all the inputs.
+
+    A slip is named only if it explains every result, since a wrong formula can match one by chance.
+    """
     try:
-        found = exercise.form(answer)
+        found = [exercise.form(answer) for answer in answers]
     except WrongForm as error:
         return str(error)
+    right, slips = _expected(exercise, exercise.right), []
+    if exercise.inputs:
+        rounded = "That is right, but rounded. Return the result without rounding it."
+        slips += [([value.round(digits) for value in right], rounded) for digits in range(1, 6)]
+    if exercise.form in _OTHER_UNIT:
+        factor, advice = _OTHER_UNIT[exercise.form]
+        slips.append(([value * factor for value in right], advice))
+    slips += [(_expected(exercise, slip), advice) for slip, advice in exercise.slips]
+    explains = (advice for slip, advice in slips if all(_same(a, b, exercise.tolerance) for a, b in zip(found, slip)))
+    return next(explains, exercise.hint)
 
-    def matches(known: Any, factor: float = 1) -> bool:
-        expected = exercise.form(_call(known, arguments) if callable(known) else known)
-        return _same(found if factor == 1 else found / factor, expected, exercise.tolerance)
 
-    if any(map(matches, [exercise.right, *exercise.also_right])):
-        return None
-    if callable(exercise.right) and _is_rounded(found, exercise.form(_call(exercise.right, arguments))):
-        return "That is right, but rounded. Return the result without rounding it."
-    if exercise.form in _OTHER_UNIT and matches(exercise.right, _OTHER_UNIT[exercise.form][0]):
-        return _OTHER_UNIT[exercise.form][1]
-    return next((advice for slip, advice in exercise.slips if matches(slip)), exercise.hint)
+def _is_right(exercise: Exercise, answer: Any, right: np.ndarray) -> bool:
+    try:
+        return _same(exercise.form(answer), right, exercise.tolerance)
+    except WrongForm:
+        return False
 
 
 def _shown(value: Any) -> str:
@@ -65,38 +75,41 @@ def _shown(value: Any) -> str:
     return repr(round(value, 4) if isinstance(value, float) else value)
 
 
+def _miss_of_value(exercise: Exercise, answer: Any) -> str | None:
+    if any(_is_right(exercise, answer, exercise.form(right)) for right in [exercise.right, *exercise.also_right]):
+        return None
+    return f"not yet. {_advice(exercise, [answer])}\n  You gave {_shown(answer)}"
+
+
 def _miss_of_function(exercise: Exercise, function: Any) -> str | None:
     if not callable(function):
         return "not yet. Give `check` the function itself: its name, with no brackets after it."
-    for arguments in exercise.inputs:
+
+    def miss(advice: str, arguments: tuple[Any, ...], outcome: str) -> str:
         given = ", ".join(f"{name} = {_shown(np.array(value))}" for name, value in zip(exercise.parameters, arguments))
+        return f"not yet. {advice}\n  For {given}\n  your function {outcome}"
+
+    results = []
+    for arguments in exercise.inputs:
         try:
-            result = _call(function, arguments)
+            results.append(_call(function, arguments))
         except Exception as error:  # Whatever the student's code raises, a hint helps more than a traceback.
-            outcome = f"stopped with {type(error).__name__}: {str(error).strip()}"
-            advice: str | None = exercise.hint
-        else:
-            if result is ...:
-                return _UNANSWERED
-            outcome = f"returned {_shown(result)}"
-            advice = "End the function with `return`." if result is None else _advice(exercise, result, arguments)
-        if advice:
-            return f"not yet. {advice}\n  For {given}\n  your function {outcome}"
+            return miss(exercise.hint, arguments, f"stopped with {type(error).__name__}: {str(error).strip()}")
+    for arguments, result, right in zip(exercise.inputs, results, _expected(exercise, exercise.right)):
+        if result is ...:
+            return _UNANSWERED
+        if result is None:
+            return miss("End the function with `return`.", arguments, "returned None")
+        if not _is_right(exercise, result, right):
+            return miss(_advice(exercise, results), arguments, f"returned {_shown(result)}")
     return None
 
 
 def check(exercise: str, answer: Any) -> None:
     """Say whether the answer to an exercise is right, and give a hint if it is not.
 
-    Parameters
-    ----------
-    exercise : str
-        The exercise's number, such as "3.2".
-    answer : any
-        A value, or a function. A function is tried on several inputs, and the first that it fails on is shown.
+    A function is tried on several inputs, and one that it fails on is shown.
 
-    Examples
-    --------
     >>> check("3.2", 0.85)
     Exercise 3.2: not yet. That is right as a fraction. The question asks for per cent, so multiply by 100.
       You gave 0.85
@@ -112,7 +125,6 @@ def check(exercise: str, answer: Any) -> None:
     elif entry.inputs:
         miss = _miss_of_function(entry, answer)
     else:
-        advice = _advice(entry, answer)
-        miss = advice and f"not yet. {advice}\n  You gave {_shown(answer)}"
+        miss = _miss_of_value(entry, answer)
     for line in f"Exercise {exercise}: {miss or 'right. ' + entry.lesson}".splitlines():
         print(textwrap.fill(line, 110, subsequent_indent="  "))  # JupyterLab would break a long line inside a word.
