@@ -24,10 +24,13 @@ from dga_core.course import (
     three_ratio_answers,
 )
 from dga_core.course.exercises import EXERCISES
-from dga_core.course.handout import COURSE, class_copies, repository_copies, student_copy, write_copies
+from dga_core.course.handout import COURSE, class_copies, student_copy, write_copies
 from dga_core.course.sliders import slider_panel
+from dga_core.plots import duval_diagrams
 from dga_core.runs.notebooks import solved_lessons
-from dga_core.runs.study import Study
+from dga_core.study.run import Run
+from dga_core.study.study import Study
+from tools.course_copies import repository_copies
 
 # For each exercise: right answers, then wrong ones. For a function, its arguments come first.
 VALUES = {
@@ -169,7 +172,16 @@ def test_students_get_no_answers_outputs_or_assertions():
         assert not re.search(r"# solution|study\.holds|assert |For the teacher|output_type", text), solved.name
 
 
-# One process runs every lesson, because starting Python and importing take longer than most lessons do.
+def test_a_wrong_formula_is_not_called_a_slip_that_fits_only_one_input(said):
+    # On the first input these give 0.2, which is the right answer rounded, and 0.95, which is the recall.
+    for formula in ["2 * f", "max(r, 0.9)"]:
+        assert "Divide the true alarms" in " ".join(said("5.2", function("5.2", formula)).split())
+    assert "but rounded" in said("5.2", function("5.2", "round(b * r / (b * r + f - b * f), 2)"))
+    assert "We need the reverse" in said("5.2", function("5.2", "r"))
+
+
+# One process runs every lesson, because starting Python and importing take longer than most lessons do. Each student's
+# copy runs first. Then come the cells that it lacks: the solutions, the teacher's cells and the checks of the text.
 RUN_LESSONS = """
 import sys, nbformat
 from dga_core.course.handout import student_copy
@@ -180,26 +192,45 @@ for solved in solved_lessons():
     for cell in cells:
         exec(for_students.get(cell.id, ""), names)
     for cell in cells:
-        if "exercise" in cell.metadata.get("tags", ()):
-            exec(cell.source, names)
+        if cell.source != for_students.get(cell.id):
+            exec(compile(cell.source, solved.name, "exec"), names)
 """
 
 
-def test_without_data_every_students_copy_runs_and_every_solution_is_right(tmp_path, monkeypatch):
+def test_without_data_every_copy_runs_every_solution_is_right_and_the_text_holds(tmp_path, monkeypatch):
     pytest.importorskip("torch")
-    for name, value in {"DGA_OFFLINE": 1, "DGA_DATA_DIR": tmp_path, "DGA_RUN_DIR": tmp_path, "DGA_JOBS": 1}.items():
+    settings = {"DGA_OFFLINE": 1, "DGA_DATA_DIR": tmp_path, "DGA_JOBS": 1, **Run(str(tmp_path), "custom").environment()}
+    for name, value in settings.items():
         monkeypatch.setenv(name, str(value))
     printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", RUN_LESSONS], encoding="utf-8")
     for verdict in ("not answered yet", "right"):
         assert re.findall(rf"Exercise (\S+): {verdict}\.", printed) == list(EXERCISES)
-    assert printed.count("SYNTHETIC DATA: ") == 5
+    assert printed.count("SYNTHETIC DATA: ") == printed.count('The boxes "In the stored run" describe the real') == 5
+    # The assignment's lead belongs to no row of its table.
+    assert re.search(r"Your lead over the rule is [+-]\d", printed)
+
+
+def test_a_student_can_see_which_text_describes_the_stored_run():
+    for solved in solved_lessons():
+        for cell in student_copy(solved).cells:
+            assert cell.source.startswith("> **In the stored run.** ") == (
+                "stored-run" in cell.metadata.get("tags", ())
+            )
+
+
+def test_a_few_samples_lie_above_the_zones_names_and_one_with_no_place_is_mentioned():
+    triangle, pentagon = duval_diagrams([[500, 0, 0, 0, 0]], ["PD"]).figure.axes
+    assert any("Not drawn: the sample,\nwith no CH₄, C₂H₄ or C₂H₂" in text.get_text() for text in triangle.texts)
+    assert not any("Not drawn" in text.get_text() for text in pentagon.texts)
+    (dot,) = pentagon.collections
+    assert dot.zorder > max(text.zorder for text in pentagon.texts if text.get_text() in ("PD", "S", "D1"))
 
 
 def test_without_torch_the_lesson_says_what_to_install(monkeypatch):
     import_module("dga_core.models.base")  # SciPy cannot be imported while torch is blocked in this way.
     monkeypatch.delitem(sys.modules, "dga_core.models.cnn", raising=False)
     monkeypatch.setitem(sys.modules, "torch", None)
-    with pytest.raises(Exception, match=r'pip install "\.\[torch\]"'):
+    with pytest.raises(Exception, match="pip install .*torch"):
         needs_torch()
 
 
@@ -218,6 +249,7 @@ def test_the_handout_stands_alone(tmp_path, teacher):
     for path in written:
         text = "".join(cell.source for cell in nbformat.read(path, 4).cells if cell.cell_type == "markdown")
         assert all((path.parent / link).exists() for link in re.findall(r"\]\((?!\w+:)([^)#]+)", text)), path.name
+    assert (tmp_path / "a class/thesis_template.ipynb") in written
     assert "study.holds" not in (tmp_path / "a class/papers/03_adaptive_knn.ipynb").read_text("utf-8")
     assert "(papers/03_adaptive_knn.ipynb)" in (tmp_path / "a class/4c_adaptive_neighbours.ipynb").read_text("utf-8")
 
@@ -267,7 +299,7 @@ def test_each_question_to_explore_can_be_followed_and_has_an_answer(path):
 
 def test_the_default_result_stands_beside_the_students(tmp_path, monkeypatch):
     for run, accuracy in {"stored": 80.0, "own": 70.0}.items():
-        monkeypatch.setenv("DGA_RUN_DIR", str(tmp_path / run))
+        monkeypatch.setenv("DGA_RUN", Run(str(tmp_path / run), "custom").environment()["DGA_RUN"])
         study = Study("03_paper", "synthetic")
         study.table("scores", "Scores", pd.DataFrame({"mean": [accuracy]}, pd.Index(["knn"], name="method")))
     monkeypatch.setattr(defaults, "FIGURES", tmp_path / "stored" / "figures")

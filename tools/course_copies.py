@@ -1,20 +1,40 @@
 """Run the solved lessons, store their outputs, and derive the students' copies and the teacher's guide."""
 
+import re
 import tempfile
 from pathlib import Path
+from typing import Any
 
 import click
+import nbformat
 
-from dga_core.course.handout import repository_copies, write_copies
+from dga_core.course.handout import COURSE, GUIDE, relinked, student_copy, write_copies
 from dga_core.data.sources import fetch_all
 from dga_core.runs.notebooks import NotebookFailed, execute, solved_lessons, store_outputs
+from dga_core.study.run import Run
+
+
+def guide() -> Any:
+    """The teacher's guide as a notebook, because JupyterLab opens a Markdown file as plain text."""
+    title, *paragraphs = (COURSE / "README.md").read_text("utf-8").strip().split("\n\n")
+    paragraphs = [text for text in paragraphs if f"]({GUIDE.name})" not in text]  # It need not point to itself.
+    sections = re.split(r"\n+(?=## )", "\n\n".join([f"{title}, as a notebook", *paragraphs]))
+    cells = [nbformat.v4.new_markdown_cell(text, id=f"section-{i}") for i, text in enumerate(sections)]
+    return nbformat.v4.new_notebook(cells=cells, metadata=nbformat.read(solved_lessons()[0], 4).metadata)
+
+
+def repository_copies() -> dict[Path, Any]:
+    """The students' copies and the guide, as the repository holds them."""
+    moved = {solved: COURSE / solved.name for solved in solved_lessons()}
+    copies = {target: relinked(student_copy(path), path, target, moved, True) for path, target in moved.items()}
+    return copies | {GUIDE: guide()}
 
 
 def store_lesson(solved: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         executed = Path(folder) / solved.name
         try:
-            execute(solved, executed, {}, {"DGA_RUN_DIR": folder, "DGA_RUN_KIND": "default"})
+            execute(solved, executed, {}, Run(folder, "default").environment())
         except NotebookFailed as failure:
             raise click.ClickException(f"{solved.name} failed with {failure.cause or failure}") from None
         store_outputs(solved, executed)

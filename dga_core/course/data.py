@@ -7,7 +7,7 @@ from dga_core.data import corpus
 from dga_core.data.datasets import load_dataset
 from dga_core.data.synthetic import synthetic_rows
 from dga_core.rules import apply_rules
-from dga_core.runs.study import Study
+from dga_core.study.study import Study
 from dga_core.vocabulary import GASES
 
 _GASES = list(GASES)
@@ -83,13 +83,8 @@ def _assignment(number: int) -> pd.DataFrame:
 def assignment_file(number: int) -> pd.DataFrame:
     """A synthetic table of the five gases and `fault`, with three planted defects.
 
-    Parameters
-    ----------
-    number : int
-        Each number from 0 up gives other rows, with the defects in other places.
+    Each number from 0 up gives other rows, with the defects in other places.
 
-    Examples
-    --------
     >>> int(assignment_file(7).duplicated().sum())
     60
     """
@@ -99,13 +94,6 @@ def assignment_file(number: int) -> pd.DataFrame:
 def assignment_key(number: int) -> pd.DataFrame:
     """For the teacher: the first and last row, counted from 0, of each defect in `assignment_file(number)`.
 
-    Parameters
-    ----------
-    number : int
-        The number that the student gave to `assignment_file`.
-
-    Examples
-    --------
     >>> list(assignment_key(7).index)
     ['duplicates', 'exchanged-gases', 'rule-labelled']
     """

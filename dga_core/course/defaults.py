@@ -1,43 +1,37 @@
-"""A student's own result from a paper's notebook, beside the stored result of the default settings."""
-
-import json
-from pathlib import Path
+"""The papers' stored results, as a student meets them."""
 
 import pandas as pd
 
-from dga_core._utils.errors import InputError
 from dga_core._utils.files import FIGURES
-from dga_core.runs.study import Study
+from dga_core.course.start import toy_lesson
+from dga_core.evaluation.rungs import distinct_rungs, ladder_table
+from dga_core.plots import ladder
+from dga_core.saved import SavedResults
+from dga_core.study.study import Study
 
 
-def _saved_table(folder: Path, name: str) -> pd.DataFrame:
-    index = folder / "index.json"
-    entries = json.loads(index.read_bytes()) if index.exists() else {}
-    if name not in entries:
-        raise InputError(f"{folder} has no result named {name!r}. It has: {', '.join(entries) or 'nothing yet'}.")
-    if name == "claims":
-        claims = pd.DataFrame(json.loads((folder / "claims.json").read_bytes()))
-        return claims.set_index("claim")[["ours", "low", "high", "verdict"]].rename(columns={"ours": "value"})
-    table = pd.read_csv(folder / f"{name}.csv").drop(columns="run", errors="ignore")
-    keys = list(table.columns[: entries[name]["keys"]])
-    return table.set_index(keys) if keys else table
+def _result(saved: SavedResults, name: str) -> pd.DataFrame:
+    if name == "claims" and (claims := saved.claims()):
+        table = pd.DataFrame(claims).set_index("claim")
+        return table[["ours", "low", "high", "verdict"]].rename(columns={"ours": "value"})
+    return saved.table(name)
 
 
 def beside_default(study: Study, name: str = "claims", digits: int = 1) -> None:
     """Show one of a paper notebook's results beside the stored one, which the default settings gave on real data.
 
-    Parameters
-    ----------
-    study : Study
-        The notebook's `study`, after its cells have run.
-    name : str, default "claims"
-        The first argument of the `study.table` or `study.figure` call that made the result.
-    digits : int, default 1
-
-    Examples
-    --------
-    >>> beside_default(study)  # doctest: +SKIP
+    `name` is the first argument of the `study.table` or `study.figure` call that made the result.
     """
     folders = {"default": FIGURES / study.folder.name, "yours": study.folder}
-    both = pd.concat([_saved_table(folder, name).add_prefix(f"{side}: ") for side, folder in folders.items()], axis=1)
-    study.show(both, "The stored default result, and yours", digits)
+    sides = [_result(SavedResults(folder), name).add_prefix(f"{side}: ") for side, folder in folders.items()]
+    study.show(pd.concat(sides, axis=1), "The stored default result, and yours", digits)
+
+
+def show_ladder(notebook: str) -> pd.DataFrame:
+    """Draw the ladder of a paper that reports an accuracy, such as "03_adaptive_knn", and give a row for each rung."""
+    from dga_core.readings.ladders import LADDERS  # It imports every paper's method, which only this lesson needs.
+
+    table = ladder_table(LADDERS[notebook])
+    # The lesson's own study would stamp the figure as synthetic where the real data is missing.
+    toy_lesson().show(ladder(table, "test accuracy, %"), "Stored with the project, from runs on the real samples")
+    return distinct_rungs(table)

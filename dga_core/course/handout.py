@@ -14,14 +14,11 @@ from dga_core._utils.files import NOTEBOOKS, write_whole
 from dga_core.runs.notebooks import find_notebooks, solved_lessons
 
 COURSE = NOTEBOOKS / "course"
-GUIDE = "teachers_guide.ipynb"
+GUIDE = COURSE / "teachers_guide.ipynb"
+TEMPLATE = COURSE / "thesis_template.ipynb"
 _TEACHERS_TAGS = {"hide-cell", "teacher"}  # Our assertions about the text, and the answers to the activities.
+_SOLUTION = re.compile(r"(?m)^(\s*(?:return |\w+ = )).*  # solution$")
 _LINK = re.compile(r"\[([^\[\]]*)\]\((?!\w+:|#)([^)#\s]+)(#[^)]*)?\)")
-
-
-def with_answer(source: str, answer: str) -> str:
-    """An exercise's code, with `answer` in place of the value on the line that ends in "# solution"."""
-    return re.sub(r"(?m)^(\s*(?:return |\w+ = )).*  # solution$", lambda line: line[1] + answer, source)
 
 
 def _without_teachers_cells(path: Path) -> Any:
@@ -35,20 +32,11 @@ def student_copy(solved: Path) -> Any:
     notebook = _without_teachers_cells(solved)
     for cell in notebook.cells:
         if cell.cell_type == "code":
-            cell.source, cell.outputs, cell.execution_count = with_answer(cell.source, "..."), [], None
+            cell.source, cell.outputs, cell.execution_count = _SOLUTION.sub(r"\1...", cell.source), [], None
     return notebook
 
 
-def guide() -> Any:
-    """The teacher's guide as a notebook, because JupyterLab opens a Markdown file as plain text."""
-    paragraphs = (COURSE / "README.md").read_text("utf-8").strip().split("\n\n")
-    page = "\n\n".join(text for text in paragraphs if f"]({GUIDE})" not in text)  # It need not point to itself.
-    sections = re.split(r"\n+(?=## )", page)
-    cells = [nbformat.v4.new_markdown_cell(text, id=f"section-{i}") for i, text in enumerate(sections)]
-    return nbformat.v4.new_notebook(cells=cells, metadata=nbformat.read(solved_lessons()[0], 4).metadata)
-
-
-def relinked(notebook: Any, source: Path, target: Path, moved: Mapping[Path, Path], keep_others: bool) -> Any:
+def relinked(notebook: Any, source: Path, target: Path, moved: Mapping[Path, Path], keep_others: bool = False) -> Any:
     """Correct the links of a notebook that goes from `source` to `target`, while other files are `moved` too.
 
     A link to a file that stays behind becomes plain text, unless `keep_others` is true.
@@ -90,23 +78,18 @@ def write_copies(copies: Mapping[Path, Any]) -> list[Path]:
     return kept
 
 
-def repository_copies() -> dict[Path, Any]:
-    """The students' copies and the guide, as the repository holds them."""
-    moved = {solved: COURSE / solved.name for solved in solved_lessons()}
-    copies = {target: relinked(student_copy(path), path, target, moved, True) for path, target in moved.items()}
-    return copies | {COURSE / GUIDE: guide()}
-
-
 def class_copies(folder: Path, teacher: bool = False) -> dict[Path, Any]:
-    """The students' copies and the paper notebooks, for a folder outside the repository."""
-    whole = {path: folder / "papers" / path.name for path in find_notebooks()}
-    if teacher:
-        whole |= {path: folder / path.relative_to(COURSE) for path in [COURSE / GUIDE, *solved_lessons()]}
-    lessons = {COURSE / solved.name: folder / solved.name for solved in solved_lessons()}
+    """The lessons, the thesis template and the paper notebooks, for a folder outside the repository."""
+    whole = {TEMPLATE: folder / TEMPLATE.name} | {path: folder / "papers" / path.name for path in find_notebooks()}
     # The lessons are derived again, because someone may have answered the copies in the repository.
-    derived = repository_copies() | {path: _without_teachers_cells(path) for path in find_notebooks()}
+    lessons = {solved: folder / solved.name for solved in solved_lessons()}
     moved = lessons | whole
-    return {
-        target: relinked(derived.get(path) or nbformat.read(path, 4), path, target, moved, False)
+    copies = {
+        target: relinked(student_copy(path) if path in lessons else _without_teachers_cells(path), path, target, moved)
         for path, target in moved.items()
     }
+    if teacher:
+        own = {path: folder / path.relative_to(COURSE) for path in [GUIDE, *lessons]}
+        moved = whole | own | {COURSE / solved.name: target for solved, target in lessons.items()}
+        copies |= {target: relinked(nbformat.read(path, 4), path, target, moved) for path, target in own.items()}
+    return copies

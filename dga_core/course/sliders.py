@@ -1,12 +1,13 @@
 """Sliders beside the result that they change."""
 
-import os
 from collections.abc import Callable, Iterable
 from inspect import signature
 from typing import Any
 
 import ipywidgets
 from IPython.display import display
+
+from dga_core._utils.parallel import notebook_is_watched
 
 
 def slider_panel(show: Callable[..., Any], choices: dict[str, Iterable[float]]) -> Any:
@@ -30,18 +31,11 @@ def slider_panel(show: Callable[..., Any], choices: dict[str, Iterable[float]]) 
 def explore(show: Callable[..., Any], **choices: Iterable[float]) -> None:
     """Display a slider for each named argument of `show`, and call `show` again whenever one moves.
 
-    Parameters
-    ----------
-    show : callable
-        Displays a result. The defaults of its arguments are the sliders' first positions.
-    **choices
-        For each argument, the values that its slider can take.
+    `choices` are the values that each slider can take. It starts at the argument's default in `show`.
 
-    Examples
-    --------
     >>> explore(lambda k=3: print(k**2), k=[1, 3, 5])  # doctest: +SKIP
     """
-    if "DGA_RUN_DIR" in os.environ:  # Nobody is watching a stored run, and a stored slider could not move.
+    if not notebook_is_watched():  # Nobody is watching a stored run, and a stored slider could not move.
         show()
     else:
         display(slider_panel(show, choices))

@@ -3,8 +3,11 @@
 from contextlib import redirect_stdout
 from importlib import import_module
 
-from dga_core.data.datasets import real_data_available
-from dga_core.runs.study import Study
+from dga_core.data.corpus import CORPUS_SOURCES
+from dga_core.data.sources import fetched_within
+from dga_core.study.study import Study
+
+PATIENCE_S = 8  # How long a class waits for the download.
 
 
 class _NotInstalled(Exception):
@@ -14,7 +17,10 @@ class _NotInstalled(Exception):
 
 def lesson() -> Study:
     """A lesson's data and display: the corpus if it can be had, and otherwise the synthetic set, labelled as such."""
-    return Study("course", "corpus" if real_data_available() else "synthetic")
+    study = Study("course", "corpus" if fetched_within(PATIENCE_S, CORPUS_SOURCES) else "synthetic")
+    if study.synthetic:
+        print('The boxes "In the stored run" describe the real samples, so your results may differ from them.')
+    return study
 
 
 def toy_lesson() -> Study:
@@ -26,8 +32,8 @@ def toy_lesson() -> Study:
 
 
 def needs_torch() -> None:
-    """Stop a lesson with one line of advice, and no traceback, if the CNN's libraries are missing."""
+    """Stop a notebook with one line of advice, and no traceback, if the CNN's libraries are missing."""
     try:
         import_module("dga_core.models.cnn")
     except ModuleNotFoundError as missing:
-        raise _NotInstalled(f"{missing}, and restart the kernel. The other lessons work without it.") from None
+        raise _NotInstalled(f"{missing}, and restart the kernel. Of the lessons, only 4b needs it.") from None
