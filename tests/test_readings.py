@@ -35,6 +35,14 @@ def declared(experiment=experiment, **more):
     )
 
 
+@pytest.fixture(scope="module", autouse=True)
+def two_seeds_on_one_worker():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("DGA_JOBS", "1")
+        patch.setattr(readings, "SEEDS", (0, 3))
+        yield
+
+
 @pytest.fixture(scope="module")
 def store(tmp_path_factory):
     folder = tmp_path_factory.mktemp("readings", numbered=False)
@@ -54,7 +62,6 @@ def test_a_stored_reading_equals_a_direct_run_and_holds_no_measurement(store, sy
 
 
 def test_changed_settings_and_changed_code_are_both_noticed(store, monkeypatch):
-    monkeypatch.setenv("DGA_JOBS", "1")
     assert readings.check_readings(declared(), store) == []
     with pytest.raises(InputError, match="make readings"):
         readings.readings_table(declared(lambda data, reading: experiment(data, reading, width=0.4)), store)
@@ -63,7 +70,6 @@ def test_changed_settings_and_changed_code_are_both_noticed(store, monkeypatch):
 
 
 def test_an_interrupted_run_resumes(store, tmp_path, monkeypatch):
-    monkeypatch.setenv("DGA_JOBS", "1")
     answer, calls = readings.Answers.compute, []
 
     def interrupted_once(fit):
@@ -76,7 +82,7 @@ def test_an_interrupted_run_resumes(store, tmp_path, monkeypatch):
     with pytest.raises(KeyboardInterrupt):
         store_readings(declared(), tmp_path / "work", tmp_path)
     store_readings(declared(), tmp_path / "work", tmp_path)
-    assert len(calls) == 5 + 8 + 1  # Four settings and one shared rule, four more seeds of both, the interrupted call.
+    assert len(calls) == 5 + 2 + 1  # Four settings and one shared rule, one more seed of both, the interrupted call.
     pd.testing.assert_frame_equal(*(pd.read_parquet(folder / "07_toy.parquet") for folder in (store, tmp_path)))
 
 
@@ -96,8 +102,7 @@ def test_a_reading_that_is_set_aside_keeps_its_numbers_and_loses_its_verdict(sto
     assert table["ours"].tolist() == before["ours"].tolist()
 
 
-def test_ready_made_rows_are_checked_and_an_edit_makes_them_void(store, tmp_path, monkeypatch):
-    monkeypatch.setenv("DGA_JOBS", "1")
+def test_ready_made_rows_are_checked_and_an_edit_makes_them_void(store, tmp_path):
     shutil.copytree(store, tmp_path, dirs_exist_ok=True)
     saved = json.loads((store / "07_toy.json").read_text())
     saved["readings"][0]["ours"] = 99
@@ -108,11 +113,10 @@ def test_ready_made_rows_are_checked_and_an_edit_makes_them_void(store, tmp_path
 
 
 def test_stored_fits_are_kept_until_their_code_changes(store, tmp_path, monkeypatch):
-    monkeypatch.setenv("DGA_JOBS", "1")
     shutil.copytree(store, tmp_path, dirs_exist_ok=True)
     assert store_readings(declared(), tmp_path / "work", tmp_path) == 0
     monkeypatch.setattr(adaptive_knn, "local_density", lambda k, d_k: -k / (1 + d_k))
-    assert store_readings(declared(), tmp_path / "work", tmp_path) == 4 + 4  # The rule's five fits are kept.
+    assert store_readings(declared(), tmp_path / "work", tmp_path) == 4 + 1  # The rule's fits are kept.
 
 
 def test_a_key_follows_the_chosen_settings_and_not_a_librarys_new_parameter():

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from dga_core._utils.files import READINGS, write_whole
-from dga_core.evaluation.readings import SEEDS, Readings, judge, judging_key, plan
+from dga_core.evaluation.readings import Readings, judge, judging_key, plan
 from dga_core.readings import all_readings
 from tools.storing import storing_command, update_store
 
@@ -14,7 +14,8 @@ def store_readings(readings: Readings, work: Path, folder: Path = READINGS, from
     planned, fits = plan(readings, readings.declared() + readings.under_each_seed())
     n_fits = update_store(folder / f"{readings.notebook}.parquet", fits, work, from_nothing)
     rows = judge(readings, planned, folder)
-    saved = {"key": key, "readings": rows[: -len(SEEDS)], "seeds": rows[-len(SEEDS) :]}
+    n_readings = len(readings.declared())
+    saved = {"key": key, "readings": rows[:n_readings], "seeds": rows[n_readings:]}
     write_whole(folder / f"{readings.notebook}.json", json.dumps(saved, indent=1) + "\n")
     return n_fits
 

@@ -1,6 +1,7 @@
 """The specification curve: one claim under every reading of a paper."""
 
 from collections.abc import Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from dga_core.plots.style import (
+    MARKERS,
     PAGE,
     PAPER_LINE,
     VERDICT_COLOURS,
@@ -30,18 +32,9 @@ def specification_curve(
 ) -> Plot:
     """The primary claim under every reading, sorted, with each reading's options marked beneath it.
 
-    Parameters
-    ----------
-    table : DataFrame
-        From `readings_table`. Its first row is the default reading.
-    choices : list of str
-        The columns that hold the options.
-    label : str
-        The claim's quantity and unit. A label that ends in "points" gets a line at zero.
-    reported : float, optional
-        The paper's value of that quantity.
-    score_label, reported_score : optional
-        These add a panel for the paper's main score.
+    `table` is from `readings_table`, and `choices` are its columns of options. `label` is the claim's quantity and
+    unit, and gets a line at zero if it ends in "points". `reported` is the paper's value of it. `score_label` and
+    `reported_score` add a panel for the paper's main score. The legend says why a reading is set aside.
     """
     labels = {"label": label, "reported": reported, "score_label": score_label, "reported_score": reported_score}
     return draw_specification_curve(table, choices=list(choices), **labels)
@@ -82,7 +75,10 @@ def _claim_panel(ax: Any, table: pd.DataFrame, label: str, reported: float | Non
     for verdict, tint in VERDICT_COLOURS.items():
         if len(rows := table[table["verdict"] == verdict]):
             ax.vlines(rows["x"], rows["low"], rows["high"], color=tint, linewidth=1.6, alpha=0.7)
-            ax.plot(rows["x"], rows["ours"], "o", color=tint, markersize=4, label=verdict)
+            reasons = rows.reindex(columns=["set aside"])["set aside"].astype(object).fillna("")
+            for marker, (reason, part) in zip(cycle(MARKERS), rows.groupby(reasons)):
+                name = literal(f"set aside: {reason}") if reason else verdict
+                ax.plot(part["x"], part["ours"], marker, color=tint, markersize=4, label=name)
     if label.endswith("points"):
         ax.axhline(0, **ZERO_LINE)
     if reported is not None:

@@ -61,7 +61,12 @@ def _paper_01() -> dict[str, Entrant]:
 
 def _paper_02() -> dict[str, Entrant]:
     # The paper changes one setting at a time. Its thirty kernel counts are left out, for their cost.
-    swept = {"kernel_size": [2, 3], "pooling": ["mean"], "learning_rate": [1e-3, 1e-2, 0.1], "n_layers": [2]}
+    swept: dict[str, list[Any]] = {
+        "kernel_size": [2, 3],
+        "pooling": ["mean"],
+        "learning_rate": [1e-3, 1e-2, 0.1],
+        "n_layers": [2],
+    }
     changed = [get_method("cnn", **{setting: value}) for setting, values in swept.items() for value in values]
     return {
         "cnn": Entrant(get_method("cnn"), [get_method("cnn"), *changed]),
