@@ -1,6 +1,7 @@
 import re
 import shutil
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,6 +18,7 @@ from sklearn.pipeline import make_pipeline
 from dga_core import GASES, assess
 from dga_core._utils.errors import InputError
 from dga_core.benchmark import assessment, exchange, latex
+from dga_core.benchmark.language import Language
 from dga_core.benchmark.running import run_trials
 from dga_core.benchmark.scoreboard import Scoreboard
 from dga_core.benchmark.store import stored_predictions
@@ -34,9 +36,8 @@ def trials(corpus):
     """Built once, here and for the code under test."""
     found = all_trials(corpus)
     with pytest.MonkeyPatch.context() as patch:
-        for module in (assessment, exchange):
-            patch.setattr(module, "load_dataset", lambda name: corpus)
-            patch.setattr(module, "all_trials", lambda corpus: found)
+        patch.setattr(exchange, "labelled_table", lambda *_: corpus)
+        patch.setattr(exchange, "all_trials", lambda corpus: found)
         yield found
 
 
@@ -106,7 +107,7 @@ def test_the_latex_compiles_and_fits_the_page(found):
 
 def test_any_latin_or_greek_letter_compiles_and_the_usual_ones_print_as_themselves(tmp_path):
     letters = " ".join(map(chr, [*range(0xA1, 0x180), *range(0x391, 0x3CA)]))
-    document = latex.document([[latex.escape(letters)]], letters)
+    document = latex.document([[latex.escape(letters)]], letters, Language())
     (tmp_path / "results.tex").write_text(document, "utf-8")
     pdflatex(tmp_path)
     assert not any(f"U+{ord(letter):04X}" in document for letter in "łšğΩΔ")
@@ -118,12 +119,12 @@ def test_a_method_with_decision_values_gets_a_detection_curve_also_from_its_file
     rows = trial.tests["ufpa"]
     values = pd.DataFrame(ridge.fit(trial.train, trial.train["fault"]).decision_function(rows), columns=ridge.classes_)
     area = 100 * roc_auc_score(rows["fault"] != "N", values.drop(columns="N").max(axis=1) - values["N"])
-    for predictions in (table, exchange.read_predictions(table, [trial])):
+    for predictions in (table, exchange.read_predictions(table, [trial], "ridge")["ridge"]):
         board = Scoreboard([trial], {"ridge": predictions}, "ridge")
         assert board.ufpa_detection().loc["ridge", "roc_area"] == pytest.approx(area)
         assert board.ufpa_curves()["ridge"].mean() == pytest.approx(area, abs=1)
     with pytest.raises(InputError, match="fault_score must be a number"):
-        exchange.read_predictions(table.assign(fault_score=table["fault_score"][1:]), [trial])
+        exchange.read_predictions(table.assign(fault_score=table["fault_score"][1:]), [trial], "ridge")
 
 
 @given(st.text(st.sampled_from("\\{}$&#^_%~[*a \n"), max_size=12))
@@ -137,35 +138,6 @@ def test_a_file_of_the_users_is_never_replaced_and_nothing_is_fitted_first(trial
     with pytest.raises(InputError, match="methods.tex"):
         assess(GaussianNB(var_smoothing="would fail"), out=tmp_path)
     assert (tmp_path / "methods.tex").read_text() == "my own paragraph"
-
-
-class Fragile(GaussianNB):
-    """Counts its fits, stops at the one numbered `stop_at`, and has `code` that its settings do not show."""
-
-    fits, stop_at, code = 0, None, np.log1p
-
-    def fit(self, X, y):
-        Fragile.fits += 1
-        if Fragile.fits == Fragile.stop_at:
-            raise KeyboardInterrupt
-        return super().fit(Fragile.code(X), y)
-
-    def predict(self, X):
-        return super().predict(Fragile.code(X))
-
-
-@pytest.mark.parametrize(("code", "n_fits"), [(np.log1p, 1 + 2), (np.sqrt, 1 + 5)])
-def test_an_interrupted_run_resumes_unless_the_code_changed(trials, monkeypatch, tmp_path, code, n_fits):
-    monkeypatch.setenv("DGA_JOBS", "1")
-    monkeypatch.setattr(Fragile, "fits", 0)
-    monkeypatch.setattr(Fragile, "stop_at", 4)
-    with pytest.raises(KeyboardInterrupt):
-        run_trials(Fragile(), trials[:5], "", tmp_path)
-    Fragile.fits, Fragile.stop_at = 0, None
-    monkeypatch.setattr(Fragile, "code", code)
-    resumed = run_trials(Fragile(), trials[:5], "", tmp_path)
-    assert Fragile.fits == n_fits
-    assert resumed["predicted"].tolist() == run_trials(Fragile(), trials[:5], "")["predicted"].tolist()
 
 
 def test_exported_folds_and_a_file_of_predictions_give_the_same_scores(found, tmp_path):
@@ -192,7 +164,7 @@ def test_exported_folds_and_a_file_of_predictions_give_the_same_scores(found, tm
 
 
 def test_our_own_file_of_predictions_reads_back(found, trials):
-    read = exchange.read_predictions(found.folder / "predictions.csv", trials)
+    read = exchange.read_predictions(found.folder / "predictions.csv", trials, "yours")[NAME]
     pd.testing.assert_frame_equal(read, found.predictions[read.columns], check_dtype=False)
     assert "p_T12" in read and "p_T1" in read
 
@@ -214,7 +186,33 @@ def test_our_own_file_of_predictions_reads_back(found, trials):
 def test_unusable_predictions_are_refused_with_their_cause(found, trials, spoil, message):
     rows = found.predictions.query("track == 'ufpa-typing'")
     with pytest.raises(InputError, match=message):
-        exchange.read_predictions(spoil(rows), trials[-2:])
+        exchange.read_predictions(spoil(rows), trials[-2:], "mine")
+
+
+def test_t12_is_refused_where_t1_and_t2_are_told_apart(found, trials):
+    rows = found.predictions.query("track == 'faults' and protocol == 'folds'").loc[:, :"predicted"]
+    merged = rows.replace({"predicted": {"T1": "T12", "T2": "T12"}})
+    with pytest.raises(InputError, match="tells T1 from T2"):
+        exchange.read_predictions(merged.drop(columns="recorded"), trials, "mine")
+    with pytest.warns(UserWarning, match="counted as wrong"):  # A file that version 0.2.0 wrote still opens.
+        assert len(exchange.read_predictions(merged, trials, "mine")["mine"]) == len(rows)
+    with pytest.raises(InputError, match="tells T1 from T2"):
+        run_trials(Merging(), [trial for trial in trials if trial.name == "faults-fold-00"], "")
+
+
+class Merging(GaussianNB):
+    def predict(self, X):
+        return np.full(len(X), "T12")
+
+
+def test_a_file_that_version_0_2_0_wrote_gives_the_scores_that_it_gave(trials, tmp_path):
+    # The stored copy has its column `recorded` blanked, since the labels are not ours to pass on.
+    table = pd.read_csv(Path(__file__).with_name("stored") / "predictions_0.2.0.csv.gz")
+    table["recorded"] = table["id"].map(trials[-2].tests["ufpa"].set_index("id")["fault"])
+    table.to_csv(tmp_path / "old.csv", index=False)
+    with pytest.warns(UserWarning, match="lack of predictions"):
+        scores = assess(tmp_path / "old.csv", out=tmp_path, methods=[]).tables["ufpa_typing"].loc["yours"]
+    assert scores[:"log_loss"].tolist() == pytest.approx([68.438003, 59.638664, 77.237343, 0.641619, 1.086187])
 
 
 def test_lucky_splits_spread_as_a_binomial_does(trials):

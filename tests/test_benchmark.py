@@ -23,13 +23,15 @@ from dga_core import GASES, compare, get_method, load_dataset
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import BENCHMARK
 from dga_core.benchmark import frozen, leaderboard, outside, store
-from dga_core.benchmark.outside import roc_area_by_row, score_on_new_rows
+from dga_core.benchmark.outside import score_on_new_rows
 from dga_core.benchmark.scoreboard import Scoreboard
 from dga_core.benchmark.trials import all_trials, new_rows
 from dga_core.data.corpus import VERSION, linked_to
 from dga_core.evaluation.intervals import Estimate
+from dga_core.evaluation.metrics import roc_area_of_hits
 from dga_core.features import GasFeatures
 from dga_core.methods import LEARNERS, METHODS, Learner
+from tools.benchmark import store_method
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +53,7 @@ def few_trials(trials, monkeypatch):
     """The store, working on three folds only."""
     monkeypatch.setenv("DGA_JOBS", "1")  # Other processes would not see the tests' changes to the code.
     monkeypatch.setattr(store, "all_trials", lambda corpus: trials[:3])
+    return trials[:3]
 
 
 @pytest.mark.parametrize(("track", "n_rows", "classes"), [("all", 1865, "N T12"), ("faults", 1522, "T1 T2")])
@@ -126,7 +129,7 @@ def register(monkeypatch):
 def test_a_change_of_code_or_settings_is_caught_but_a_comment_is_not(few_trials, register, tmp_path):
     register(TOY)
     assert "not stored yet" in store.check_benchmark(["toy"], tmp_path)[0]
-    assert list(store.run_benchmark(tmp_path / "cache", ["toy"], tmp_path)) == ["toy"]
+    store_method("toy", few_trials, tmp_path / "cache", tmp_path)
     register(TOY + "# A comment.")
     assert store.check_benchmark(["toy"], tmp_path) == []
     register(TOY.replace("[:, :2]", "[:, 2:]"))
@@ -154,7 +157,7 @@ def test_an_edited_file_and_a_moved_rule_boundary_are_caught(few_trials, monkeyp
 
 def test_storing_one_method_keeps_the_others(few_trials, tmp_path):
     for method in ("rogers", "iec-599"):
-        list(store.run_benchmark(tmp_path / "cache", [method], tmp_path))
+        store_method(method, few_trials, tmp_path / "cache", tmp_path)
     assert list(json.loads((tmp_path / "manifest.json").read_text())["methods"]) == ["iec-599", "rogers"]
     assert store.check_benchmark(["rogers", "iec-599"], tmp_path) == []
 
@@ -272,11 +275,23 @@ def test_scores_on_a_file_leave_out_what_the_corpus_holds(corpus):
     assert score_on_new_rows(copies).scores.empty
 
 
+def test_rows_that_the_recipe_discards_are_not_new(corpus):
+    discarded = load_dataset("alan2321", raw=True).iloc[1223:]
+    assert not linked_to(discarded, corpus).all()
+    assert score_on_new_rows(discarded[discarded[list(GASES)].max(axis=1) > 1], ["rogers"]).n_new == 0
+
+
+def test_three_right_answers_out_of_three_get_the_exact_binomial_interval(corpus):
+    rows = pd.DataFrame([[3e4, 9e4 * k, 2e4, 7e5 * k * k, 11] for k in (1, 2, 4)], columns=GASES).assign(fault="T3")
+    scores = score_on_new_rows(rows, ["duval-triangle-1"]).scores.iloc[0]
+    assert scores.tolist() == pytest.approx([3, 100, 100 * 0.025 ** (1 / 3), 100])
+
+
 def test_the_detection_area_and_its_error_agree_with_a_bootstrap():
     rng = np.random.default_rng(0)
     faulty = rng.random(400) < 0.3
     score = (faulty + rng.normal(size=400)).round(1)  # With ties.
-    by_row = roc_area_by_row(faulty, score)
+    by_row = roc_area_of_hits(faulty[:, None], score[:, None])
     assert by_row.mean() == pytest.approx(100 * roc_auc_score(faulty, score))
     resampled = [100 * roc_auc_score(faulty[rows], score[rows]) for rows in rng.integers(400, size=(200, 400))]
     assert by_row.std() / 20 == pytest.approx(np.std(resampled), rel=0.15)

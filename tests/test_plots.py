@@ -5,12 +5,14 @@ import sys
 import pandas as pd
 import pytest
 from click.testing import CliRunner
+from matplotlib.font_manager import fontManager
 
 from dga_core import plots
 from dga_core._utils.errors import InputError
 from dga_core._utils.files import FIGURES
 from dga_core.cli import main
 from dga_core.notebook import Study
+from dga_core.plots import fonts
 from dga_core.study.run import Run
 
 STORED = [
@@ -27,6 +29,8 @@ before = dict(matplotlib.rcParams.copy().items())
 from dga_core.notebook import plots
 plot = plots.intervals({"x": pd.DataFrame({"mean": [1], "low": [0], "high": [2]})})
 plot.image()
+assert "seaborn" not in __import__("sys").modules
+plots.heatmaps({"": pd.DataFrame([[1, 2]])}, "").image()
 assert dict(matplotlib.rcParams.copy().items()) == before and plot.figure.axes[0].xaxis.label.get_size() == 8
 """
     subprocess.run([sys.executable, "-c", code], check=True)
@@ -57,3 +61,25 @@ def test_a_redrawn_figure_is_the_same_picture_and_keeps_its_stamp(tmp_path, monk
     assert ">SYNTHETIC DATA<" in svg and ">$cost$<" in svg and "DejaVu Serif" in svg
     assert b"FontFile2" in (tmp_path / "a.pdf").read_bytes()
     assert "07_toy/dots" in CliRunner().invoke(main, ["figure", "07/dot", *options, "a.pdf"]).output
+
+
+@pytest.mark.parametrize("name", ["06/accuracy", "06/confusion"])
+def test_type_that_leaves_no_room_is_refused_with_the_remedy(name, tmp_path):
+    options = ["--width", "1", "--font-size", "24", "--out", str(tmp_path / "a.pdf")]
+    assert "larger width or a smaller font size" in CliRunner().invoke(main, ["figure", name, *options]).output
+    assert not (tmp_path / "a.pdf").exists()
+
+
+def test_a_letter_that_no_font_has_is_an_error(monkeypatch):
+    monkeypatch.setattr(fonts, "_installed_fonts", lambda: {"DejaVu Sans", "Last Resort High-Efficiency"})
+    with pytest.raises(InputError, match="can draw '鲸'.*fonts-noto-cjk"):
+        plots.intervals({"x": pd.DataFrame({"mean": [1], "low": [0], "high": [2]}, ["鲸"])})
+
+
+def test_a_font_that_was_installed_after_matplotlib_made_its_list_is_found(monkeypatch):
+    files = [font.fname for font in fontManager.ttflist if font.name == "STIXGeneral"]
+    monkeypatch.setattr(fontManager, "ttflist", [font for font in fontManager.ttflist if font.fname not in files])
+    monkeypatch.setattr(fonts, "findSystemFonts", lambda: files)
+    assert b"STIXGeneral" in plots.redraw("06/confusion", font="STIXGeneral").image("pdf")
+    with pytest.raises(InputError, match="'Nonesuch' is not installed"):
+        plots.redraw("06/confusion", font="Nonesuch")

@@ -3,8 +3,6 @@
 The population and the methods are those of tools/coverage.py, and the folds are drawn as the benchmark's are.
 """
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
@@ -15,8 +13,8 @@ from tools.coverage import METHODS, PAIRS, Design, new_studies, population_sampl
 N_ROWS, N_DATA_SETS = 400, 700
 
 
-def intervals(seed: int, truth: pd.Series) -> list[tuple[str, str, float, float]]:
-    """For one data set: each quantity and kind of interval, 100 if it covers, and its half-width in points."""
+def intervals(seed: int, truth: pd.Series) -> list[tuple[str, float, float]]:
+    """For one data set: each quantity, 100 if its interval covers, and the interval's half-width in points."""
     X, y, groups = population_sample(N_ROWS, np.random.default_rng([2, seed]))
     data = pd.DataFrame({"id": range(N_ROWS), "fault": y, "group": groups})
     results = ProtocolResults(as_splits(data, draw_folds(data)))
@@ -27,14 +25,13 @@ def intervals(seed: int, truth: pd.Series) -> list[tuple[str, str, float, float]
     quantities |= {f"{a} - {b}": (right[a] - right[b], truth[a] - truth[b]) for a, b in PAIRS}
     found = []
     for name, (scores, true) in quantities.items():
-        for kind, one in {"ours": scores, "as for draws": replace(scores, training_share=1 - 1 / N_FOLDS)}.items():
-            estimate = one.estimate()
-            found.append((name, kind, 100.0 * (estimate.low <= true <= estimate.high), estimate.high - estimate.mean))
+        estimate = scores.estimate()
+        found.append((name, 100.0 * (estimate.low <= true <= estimate.high), estimate.high - estimate.mean))
     return found
 
 
 if __name__ == "__main__":
     _, truth = new_studies(Design(N_ROWS, N_ROWS - N_ROWS // N_FOLDS, N_ROWS // N_FOLDS), 2000)
     rows = [row for seed in range(N_DATA_SETS) for row in intervals(seed, truth)]
-    table = pd.DataFrame(rows, columns=["quantity", "interval", "coverage", "half-width"])
-    print(table.groupby(["quantity", "interval"]).mean().unstack().round(1).to_string())
+    table = pd.DataFrame(rows, columns=["quantity", "coverage", "half-width"])
+    print(table.groupby("quantity").mean().round(1).to_string())

@@ -10,7 +10,7 @@ import pandas as pd
 
 from dga_core._utils.errors import InputError
 from dga_core._utils.folder import locked
-from dga_core._utils.spreadsheet import as_csv
+from dga_core._utils.spreadsheet import as_csv, as_typed
 from dga_core.benchmark.leaderboard import DEFAULT_NAME, is_corpus, labelled_table
 from dga_core.benchmark.running import FAULT_SCORE, KEY, WITH_PROBABILITIES, check_t1_t2_apart, probability_columns
 from dga_core.benchmark.trials import DETECTION, Trial, all_trials, own_data_trials
@@ -117,9 +117,7 @@ def _as_text(table: pd.DataFrame, classes: set[str]) -> pd.DataFrame:
             "Take trial, protocol and id from the test.csv that `dga folds` writes."
         )
     text = pd.DataFrame({name: column_text(table[name]).str.strip().to_numpy() for name in used}, dtype="str")
-    # Our CSV files put an apostrophe before text such as "+ attention", which a spreadsheet would run as a formula.
-    text = text.apply(lambda cells: cells.str.replace(r"(^|;)'(\s*[=+@＝＋＠－-])", r"\1\2", regex=True))
-    return text[(text != "").any(axis=1)]
+    return text[(text != "").any(axis=1)].apply(as_typed)
 
 
 def _example(rows: pd.DataFrame) -> str:

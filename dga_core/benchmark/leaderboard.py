@@ -39,8 +39,8 @@ class ProtocolResults(Results):
 
     def by_row(self, scores: Sequence[np.ndarray]) -> RowScores:
         # In cross-validation every row is tested as well as trained on, and what sets the folds apart is mostly their
-        # test rows. The allowance that draws need for shared training rows would count it again: with it, 95 %
-        # intervals cover over 99 % of the time, and without it 95 to 98 % (tools/fold_coverage.py).
+        # test rows. The allowance that draws need for shared training rows would count it again. Without it, 95 %
+        # intervals cover 95 to 98 % of the time (tools/fold_coverage.py).
         gathered = replace(super().by_row(scores), training_share=0)
         if len(self.splits) > 1:
             return gathered

@@ -45,7 +45,7 @@ _SETTINGS = {
 COLOURS = {
     "N": "#009E73", "PD": "#CC79A7", "D1": "#56B4E9", "D2": "#0072B2", "T1": "#F0E442", "T2": "#E69F00",
     "T12": "#E69F00", "T3": "#D55E00", "D1+T": "#999999", "D2+T": "#000000", "DT": "#999999", "S": "#B8DDD0",
-    "?": "#FFFFFF",
+    "?": "#FFFFFF", "random search": "#888888",
     "fusion-svm": "#332288", "cnn": "#CC6677", "adaptive-knn": "#117733", "woa-svm": "#0077BB",
     "rbpnn": "#AA4499", "ensemble": "#EE7733", "svm": "#88CCEE", "knn": "#44AA99", "bpnn": "#DDCC77",
     "random-forest": "#999933", "rbf-network": "#882255", "extra-trees": "#225555", "gradient-boosting": "#997700",
