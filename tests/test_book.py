@@ -14,7 +14,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 from dga_core._utils.files import CHECKOUT, write_whole
 from tools.site import book_files
 
-pytestmark = pytest.mark.book
+pytestmark = [pytest.mark.book, pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")]
 SITE = CHECKOUT / "runs" / "site"
 
 

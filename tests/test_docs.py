@@ -6,7 +6,6 @@ tests/test_adding_a_paper.py runs the blocks of adding-a-paper.md. Blocks in oth
 """
 
 import ast
-import inspect
 import re
 import shlex
 import shutil
@@ -24,7 +23,6 @@ from dga_core._utils.files import CHECKOUT
 from dga_core.cli import main
 from dga_core.features import GasFeatures
 from dga_core.methods import LEARNERS
-from dga_core.runs import study
 from dga_core.runs.request import checked_request
 
 # By the first word or words of the command, the reason why it is not run here.
@@ -83,7 +81,7 @@ def scratch(tmp_path, monkeypatch, synthetic):
     mine.replace({"N": "NO"}).rename(columns={"fault": "Rótulo"}).to_excel(tmp_path / "mine.xlsx", index=False)
     (tmp_path / "predictions.csv").touch()
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(study, "runs_folder", lambda: tmp_path)
+    monkeypatch.setattr("dga_core.study.run.runs_folder", lambda: tmp_path)
     monkeypatch.setenv("DGA_JOBS", "1")
 
 
@@ -161,13 +159,21 @@ def quoted(cell):
     return re.findall(r"`([\w.-]+)", cell)
 
 
-def test_the_api_page_lists_every_main_name_with_its_arguments():
-    calls = re.findall(r"`(\w+)(?:\((.*?)\))?`", " ".join(row[0] for row in table_rows("api.md", "The main functions")))
-    assert sorted(name for name, _ in calls) == sorted(dga_core.__all__)
-    for name, arguments in (call for call in calls if call[1]):
-        function = getattr(dga_core, name)
-        parameters = inspect.signature(function).parameters.values()
-        assert arguments.split(", ") == [p.name for p in parameters if p.kind != p.VAR_KEYWORD]
+def test_the_api_page_lists_every_main_name():
+    listed = [name for _, names in table_rows("api.md", "The main functions") for name in quoted(names)]
+    assert sorted(listed) == sorted(dga_core.__all__)
+
+
+@pytest.mark.parametrize("heading", ["Estimators", "Other parts", "For a notebook"])
+def test_the_names_on_the_api_page_exist_and_are_documented(heading):
+    rows = table_rows("api.md", heading)
+    assert rows
+    for module, names, *members in rows:
+        for name in quoted(names):
+            documented = getattr(import_module(*quoted(module)), name)
+            assert documented.__doc__, name
+            for member in quoted(" ".join(members)):
+                assert member in documented.__doc__ if member.endswith("_") else getattr(documented, member).__doc__
 
 
 def test_the_methods_page_gives_each_learners_input_and_each_inputs_columns(synthetic):

@@ -32,6 +32,7 @@ def _module_page(name: str, code: str) -> str:
 
 def _notebook_page(path: Path, text: str) -> str:
     notebook = nbformat.reads(text, 4)
+    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
     for cell in notebook.cells:
         images = [output.get("metadata", {}).get("image/png", {}) for output in cell.get("outputs", ())]
         # MyST-NB takes an image's description from its cell.
