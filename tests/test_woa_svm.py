@@ -81,6 +81,24 @@ def test_a_large_set_is_tuned_on_one_small_split_of_whole_groups(monkeypatch):
     assert not set(groups[train]) & set(groups[test])
 
 
+def test_a_very_large_set_chooses_its_rounds_after_a_search_without_boosting(logs, monkeypatch):
+    monkeypatch.setattr(woa_svm, "MAX_TUNING_ROWS", 100)
+    X, y = logs[0], np.unique(logs[1], return_inverse=True)[1]
+    model = BoostedSVMTree(n_agents=3, n_iterations=2, n_rounds=4, random_state=0).fit(X, y)
+    error_rate = model.fitness(X, y)
+    errors = [error_rate(model.C_, model.gamma_, rounds) for rounds in (1, 2, 3, 4)]
+    assert model.search_.values.min() == errors[0] and model.n_rounds_ <= 1 + np.argmin(errors)
+    assert list(error_rate.after_rounds(model.C_, model.gamma_, [1, 2, 3, 4])) == errors
+    assert model.set_params(search_rounds=False).fit(X, y).n_rounds_ == 4
+
+
+@pytest.mark.parametrize(("errors", "rounds"), [([0.23, 0.2, 0.2], 1), ([0.3, 0.23, 0.2], 2), ([0.3, 0.25, 0.2], 3)])
+def test_more_rounds_must_gain_a_standard_error(errors, rounds):
+    fitness = Fitness(np.empty((0, 1)), np.empty(0), [])
+    fitness.n_test, fitness.after_rounds = 100, lambda *settings: np.array(errors)  # The standard error is 0.04.
+    assert fitness.fewest_rounds(1, 1, 3) == rounds
+
+
 def test_the_last_digits_of_a_processors_arithmetic_do_not_change_the_search(monkeypatch):
     rows = load_dataset("synthetic").sample(150, random_state=0)
 
