@@ -25,6 +25,7 @@ from dga_core.vocabulary import GASES, merge_t1_t2
 
 CORPUS, AS_PUBLISHED, RULE_AGREES = "corpus", "files as published", "three-ratio agrees"
 DATA = (CORPUS, AS_PUBLISHED, *CORPUS_SOURCES, RULE_AGREES)
+DRAWS_OF_A_SMALL_SOURCE = 30  # It has only one test set for each training set.
 
 
 @dataclass(frozen=True)
@@ -180,7 +181,8 @@ def plan(ladder: Ladder) -> list[SplitScores]:
     """The fits that give every rung. One fit of each candidate serves every way of tuning and of picking a split."""
     fits = []
     for data, rows in data_levels(ladder.task).items():
-        splits = draws(rows, ladder.n_train, ladder.n_draws, mix=ladder.mix)
+        is_small = len(rows) <= ladder.n_train + ladder.n_test
+        splits = draws(rows, ladder.n_train, DRAWS_OF_A_SMALL_SOURCE if is_small else ladder.n_draws, mix=ladder.mix)
         for entrant in ladder.entrants().values():
             key = f"{ladder.key(data, entrant)}-{splits_key(splits)}"
             fits.append(SplitScores(entrant.method, splits, entrant, ladder, key))

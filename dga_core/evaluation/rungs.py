@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import stdtrit
 
 from dga_core._utils.files import STORED_LADDERS
 from dga_core.evaluation.ladder import AS_PUBLISHED, CORPUS, DATA, RULE_AGREES, Ladder, Score
@@ -33,6 +34,17 @@ def picked_splits(merit: np.ndarray, best_of: int) -> np.ndarray:
     return tried[np.arange(N_STUDIES), merit[tried].argmax(axis=1)]
 
 
+def baseline_range(mean: float, by_split: np.ndarray, n_draws: int, n_checks: int) -> np.ndarray:
+    """Where a baseline's score should lie in one more study: Student's prediction interval, from single splits.
+
+    The simulated studies' own tails rest on too few splits to rule anything out. Bonferroni's method allows for the
+    number of baselines that are checked.
+    """
+    t = stdtrit(n_draws - 1, 1 - 0.025 / max(n_checks, 1))
+    half_width = t * by_split.std(ddof=1) * np.sqrt(1 + 1 / n_draws)
+    return np.clip([mean - half_width, mean + half_width], 0, 100)
+
+
 def _name(score: Score, ladder: Ladder) -> str:
     if score.over:
         return f"lead over {score.over[0] if len(score.over) == 1 else 'the rivals'}"
@@ -48,15 +60,16 @@ def _rung(ladder: Ladder, splits: Mapping[str, pd.DataFrame], tuned_on: str, bes
     # A study would pick its split by the method's accuracy or lead, and not by the recall of one class.
     picked = picked_splits(by_split(Score(ladder.number.method, over=ladder.number.over)), best_of)
     n_checks = sum(score.reported is not None for score in ladder.baselines)
+    n_draws = splits[ladder.number.method].index.get_level_values("draw").nunique()
     rows, missed = [], []
     for role, scores in {"number": [ladder.number], "baseline": ladder.baselines, "other": ladder.others}.items():
         for score in scores:
             studies, reported = by_split(score)[picked], np.nan if score.reported is None else score.reported
-            # Bonferroni's method: a rung that is right is ruled out one time in twenty, however many baselines test it.
-            tail = 0.025 / max(n_checks, 1) if role == "baseline" else 0.025
-            low, high = np.quantile(studies, [tail, 1 - tail], method="inverted_cdf")
-            if role == "baseline" and (reported < low - ROUNDING or reported > high + ROUNDING):
-                missed.append(_name(score, ladder))
+            low, high = np.quantile(studies, [0.025, 0.975], method="inverted_cdf")
+            if role == "baseline":
+                low, high = baseline_range(studies.mean(), by_split(score), n_draws, n_checks)
+                if reported < low - ROUNDING or reported > high + ROUNDING:
+                    missed.append(_name(score, ladder))
             reach = np.nan if score.reported is None else 100 * np.mean(studies >= reported - ROUNDING)
             found = {"ours": studies.mean(), "low": low, "high": high, "reported": reported, "reach": reach}
             rows.append({"method": _name(score, ladder), **found, "role": role})
@@ -70,7 +83,7 @@ def ladder_table(ladder: Ladder, folder: Path = STORED_LADDERS) -> pd.DataFrame:
     """Every score on every rung, from the stored splits. It needs no data, and fits nothing.
 
     The index is `data`, `tuned_on`, `best_of` and `method`. `ours` is the mean of the simulated studies, `low` and
-    `high` bound 95 % of them (more for a baseline), and `reach` is the per cent of them that reach `reported`. The
+    `high` bound 95 % of them (see `baseline_range`), and `reach` is the per cent of them that reach `reported`. The
     `role` is "number" for the paper's number. A rung's `outcome` is "ruled out" if a baseline's reported score lies
     outside its range, "suffices" if half of its studies reach the paper's number, and otherwise "falls short".
     """
@@ -121,7 +134,6 @@ def ladder_summary(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
         rungs, adds = distinct_rungs(table), ladder_steps(table)["points added"]
         outcomes = rungs["outcome"].value_counts()
         rows[paper] = {
-            "measure": rungs["method"].iloc[0],
             "reported": rungs["reported"].iloc[0],
             "first rung": rungs["ours"].iloc[0],
             AS_PUBLISHED: adds[f"data: {AS_PUBLISHED}"],
@@ -129,6 +141,7 @@ def ladder_summary(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             RULE_AGREES: adds[f"data: {RULE_AGREES}"],
             "tuned on test rows": adds["tuned on test rows"],
             "best of 10 splits": adds["best of 10 splits"],
+            "rungs that reach it": (rungs["reach"] >= SUFFICIENT_REACH).sum(),
             **{outcome: outcomes.get(outcome, 0) for outcome in ("suffices", "falls short", "ruled out")},
         }
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("paper")

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from dga_core.evaluation.ladder import AS_PUBLISHED, CORPUS, RULE_AGREES
-from dga_core.evaluation.rungs import distinct_rungs
+from dga_core.evaluation.rungs import SUFFICIENT_REACH, distinct_rungs
 from dga_core.plots.style import PAGE, PAPER_LINE, Plot, drawing, legend, new_figure
 
 
@@ -28,7 +28,7 @@ _ONE_SOURCE = ("a single source", "#3A93C9")
 _OUTCOMES = {
     "suffices": ("would suffice: half of the studies reach it", "#A6DBA0"),
     "falls short": ("falls short", "#FFFFFF"),
-    "ruled out": ("ruled out by the paper's baselines", "#D4D4D4"),
+    "ruled out": ("ruled out; bold if it reaches the number", "#D4D4D4"),
 }
 _TUNED_ON = {
     "training rows": "training\nrows",
@@ -87,7 +87,7 @@ def _climb(ax: Any, rungs: pd.DataFrame) -> None:
         faces = np.where(steps["outcome"] == "ruled out", "white", tint)
         ax.scatter(list(_STEPS), steps["ours"], 10 * width + 6, faces, edgecolors=tint, zorder=layer + 0.5)
     if (rungs["outcome"] == "ruled out").any():
-        ax.scatter([], [], 24, "white", edgecolors="0.3", label=_OUTCOMES["ruled out"][0])
+        ax.scatter([], [], 24, "white", edgecolors="0.3", label="ruled out: it misses the baselines' scores")
     reported = rungs["reported"].iloc[0]
     ax.axhline(reported, **PAPER_LINE)
     place = {"xycoords": ("axes fraction", "data"), "xytext": (3, 3), "textcoords": "offset points"}
@@ -101,17 +101,15 @@ def _every_rung(ax: Any, rungs: pd.DataFrame) -> None:
     )
     for outcome, (name, tint) in _OUTCOMES.items():
         cells = rungs[rungs["outcome"] == outcome]
-        for x, y, score in cells[["x", "y", "ours"]].to_numpy():
+        for x, y, score, reach in cells[["x", "y", "ours", "reach"]].to_numpy():
             ax.add_patch(Rectangle((x - 0.5, y - 0.5), 1, 1, facecolor=tint, edgecolor="0.6", linewidth=0.5))
-            ink = {"suffices": {"weight": "bold"}, "ruled out": {"color": "0.4"}}.get(outcome, {})
+            ink = {"weight": "bold"} if reach >= SUFFICIENT_REACH else {"color": "0.3"}
             ax.text(x, y, f"{score:z.1f}", ha="center", va="center", **ink)
         if len(cells):
-            ax.scatter([], [], 60, tint, marker="s", edgecolors="0.6", label=f"{name} ")
+            ax.scatter([], [], 60, tint, marker="s", edgecolors="0.6", label=name)
     columns, rows = rungs.drop_duplicates("x"), rungs.drop_duplicates("y")
     small = rows["test_rows"] < rows["test_rows"].max()
-    ax.set_yticks(
-        rows["y"], rows["data"].mask(small, rows["data"] + "\n(" + rows["test_rows"].astype(str) + " test rows)")
-    )
+    ax.set_yticks(rows["y"], rows["data"].mask(small, rows["data"] + " (" + rows["test_rows"].astype(str) + " tested)"))
     ax.set_xticks(columns["x"], columns["best_of"])
     ax.set(
         xlim=(-0.5, len(columns) - 0.5), ylim=(len(rows) - 0.5, -0.5), xlabel="splits, of which the best is reported"
