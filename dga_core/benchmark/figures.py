@@ -17,9 +17,8 @@ def _options(board: Scoreboard, gated: bool = False) -> dict[str, Any]:
     """The words for the labels, and the user's method to highlight. Our methods have their own colours."""
     say, term = board.language.say, board.language.term
     marked = {name: say("gated_rule", rule=term(name)) for name in board.methods if gated and name in RULES}
-    return {"words": board.language.terms | marked} | (
-        {} if board.reference in METHODS else {"highlight": board.reference}
-    )
+    highlight = {} if board.reference in METHODS else {"highlight": board.reference}
+    return {"words": board.language.terms | marked, **highlight}
 
 
 def _summary(table: pd.DataFrame) -> pd.DataFrame:
@@ -54,9 +53,8 @@ def curves(board: Scoreboard, table: pd.DataFrame, shown: list[str] | None = Non
     """A figure of `Scoreboard.noise` or `Scoreboard.learning_curve`, by default for the board's lineup."""
     shown = shown or board.lineup(list(table.index.unique("method")))
     label = _axis_label(board, str(table.index.names[1]), shown, gated)
-    return plots.lines(
-        {board.language.say("accuracy_axis"): _summary(table.loc[shown])}, label, **_options(board, gated)
-    )
+    panels = {board.language.say("accuracy_axis"): _summary(table.loc[shown])}
+    return plots.lines(panels, label, **_options(board, gated))
 
 
 def detection(board: Scoreboard, table: pd.DataFrame, all_curves: pd.DataFrame) -> plots.Plot:

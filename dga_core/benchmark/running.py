@@ -75,7 +75,7 @@ def _predictions(model: Any, trial: Trial, protocol: str) -> pd.DataFrame:
             columns["candidates"] = [" ".join(map(str, compress(model.classes_, members))) for members in sets]
     elif trial.track == DETECTION and (margin := _margin_over_normal(model, rows)) is not None:
         columns[FAULT_SCORE] = margin
-    return pd.DataFrame({"trial": trial.name, "protocol": protocol, **columns, "rows_key": trial.key(protocol)})
+    return pd.DataFrame({"trial": trial.name, "protocol": protocol, **columns, "rows_key": trial.keys[protocol]})
 
 
 def run_trial(estimator: Any, trial: Trial) -> pd.DataFrame:
@@ -94,7 +94,7 @@ def run_trials(estimator: Any, trials: list[Trial], label: str, cache: Path | No
     made again.
     """
     method = code_and_values_key(estimator) if cache else None
-    tasks = {(method, trial.track, trial.name, *map(trial.key, trial.tests)): (estimator, trial) for trial in trials}
+    tasks = {(method, trial.track, trial.name, *trial.keys.items()): (estimator, trial) for trial in trials}
 
     def one_of_each_track(finished: list[Any]) -> list[Any]:
         return list({key[1]: key for key in reversed(finished)}.values())

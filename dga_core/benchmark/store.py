@@ -39,7 +39,7 @@ def stored_predictions(method: str, trials: Sequence[Trial], folder: Path = BENC
     if not (path := folder / f"{method}.parquet").exists():
         return None
     table = pd.read_parquet(path)
-    wanted = [(trial.name, protocol, trial.key(protocol)) for trial in trials for protocol in trial.tests]
+    wanted = [(trial.name, protocol, key) for trial in trials for protocol, key in trial.keys.items()]
     table = table[pd.MultiIndex.from_frame(table[["trial", "protocol", "rows_key"]]).isin(wanted)]
     return table if len(table) == sum(len(rows) for trial in trials for rows in trial.tests.values()) else None
 

@@ -41,15 +41,13 @@ class Trial:
     tests: dict[str, pd.DataFrame]
     classes: list[str]
 
-    def key(self, protocol: str) -> str:
-        """Changes with the seed, the training rows, and the rows that this protocol tests."""
-        # The last digits of a random error differ between platforms, so those rows are known by their originals.
-        test = self.tests["folds" if protocol.startswith("error") else protocol]
-        return digest(self.seed, self._training_key, rows_key(test))
-
     @cached_property
-    def _training_key(self) -> str:
-        return rows_key(self.train)
+    def keys(self) -> dict[str, str]:
+        """For each protocol, a key that changes with the seed, the training rows, and the rows that it tests."""
+        # The last digits of a random error differ between platforms, so those rows are known by their originals.
+        tests = {protocol: self.tests["folds" if protocol.startswith("error") else protocol] for protocol in self.tests}
+        training_key = rows_key(self.train)
+        return {protocol: digest(self.seed, training_key, rows_key(test)) for protocol, test in tests.items()}
 
 
 def trial_of(name: str, track: str, protocol: str, split: Split) -> Trial:
