@@ -116,6 +116,11 @@ def test_a_site_that_is_written_once_for_a_block():
     assert standings(table) == {"A (North)": "attention", "A (South)": "quiet"}
 
 
+def test_a_name_that_is_written_once_reaches_its_samples_and_no_footnote():
+    table = history(CALM, ARC, CALM, ("",) * 5, Transformer=["A", "", "B", ""])
+    assert standings(table) == {"A": "attention", "B": "quiet"}
+
+
 @given(st.tuples(*[st.floats(0, 300)] * 5), st.tuples(*[st.floats(0, 300)] * 5))
 def test_suspicion_never_falls_when_a_gas_rises(ppm, more):
     before, after = shipped.detector().suspects(np.cumsum([ppm, more], axis=0))

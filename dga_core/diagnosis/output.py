@@ -44,7 +44,8 @@ def sample_names(
     parts = [samples.text(role, rows) for role in roles if role in samples.taken]
     if not {"id", "transformer"} & set(samples.taken):
         others = [name for name in samples.table.columns[:1] if name not in (*GASES, *samples.taken.get("date", ()))]
-        parts[:0] = [column_text(samples.table[name].iloc[rows]).reset_index(drop=True) for name in others]
+        first = [column_text(samples.table[name].iloc[rows]).reset_index(drop=True) for name in others]
+        parts[:0] = [text.mask(text.str.fullmatch("[0-9.,]+"), "") for text in first]  # A number may be a result.
     names = "row " + pd.Series(samples.table.index[rows]).astype("str")
     for text in parts:
         names += (" · " + text).where(text != "", "")

@@ -14,7 +14,7 @@ from dga_core.diagnosis.fleet import fleet, is_copy
 from dga_core.diagnosis.samples import TAP_CHANGER_NOTE, Findings
 from dga_core.plots import duval_diagrams
 from dga_core.plots.style import Look, styled
-from dga_core.reader.roles import TypedSamples
+from dga_core.reader.roles import NAME_FROM_ABOVE, TypedSamples
 from dga_core.rules import RULES, SUBTYPE_RULES
 from dga_core.rules.limits import STATUS_GASES, concentration_limits, table_columns
 from dga_core.vocabulary import GASES, NO_DIAGNOSIS
@@ -162,7 +162,7 @@ def _entries(findings: Findings, samples: pd.DataFrame, listed: pd.DataFrame) ->
                 "current": current,
                 "next_step": _next_step(findings, row, standing),
                 "years_stale": int(years_old[place]) if years_old[place] >= STALE_YEARS else 0,
-                "caution": TAP_CHANGER_NOTE if TAP_CHANGER_NOTE in current["note"] else "",
+                "cautions": [note for note in (NAME_FROM_ABOVE, TAP_CHANGER_NOTE) if note in current["note"]],
                 "leading_reason": leading_reason[place],
                 "rules": _rule_answers(current),
                 "samples": own,

@@ -21,6 +21,7 @@ from dga_core.reader.samples import READING_NOTE, detection_limit_header, lower_
 from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
 
 MAX_AGE_YEARS = 120
+NAME_FROM_ABOVE = "the row names no transformer, and is taken to continue the one above"
 _MINERAL = r"mineral|minérale?|naphthen|paraffin|矿物|минерал"
 _OTHER_FLUID = (
     r"(?:^|[^a-z])[eé]ster|fr\s?-?3|midel|envirotemp|biotemp|v[eé]g[eé]ta|soy|rapeseed|sili[ck]on|pdms|askarel"
@@ -28,8 +29,8 @@ _OTHER_FLUID = (
 )
 _TAP_CHANGER = r"(?:^|[^a-z])o?ltc(?:$|[^a-z])|tap\W?chang|diverter|selector|conmutador|stufenschalter|有载|分接|рпн"
 _OTHER_EQUIPMENT = (
-    r"bushing|cable|breaker|switchgear|recloser|(?:current|potential|instrument|^voltage)\W?transformer"
-    r"|套管|断路器|互感器"
+    r"bushing|cable(?:$|\W?box)|breaker|switchgear|recloser"
+    r"|(?:current|potential|instrument|^voltage)\W?transformer|套管|断路器|互感器"
 )
 _MAIN_TANK = r"main\W?tank|本体"
 # A transformer that has a tap changer, or has none.
@@ -82,7 +83,7 @@ class TypedSamples:
     @cached_property
     def complete(self) -> np.ndarray:
         """Whether a row has all five gases."""
-        return np.isfinite([self.ppm[gas] for gas in GASES]).all(axis=0)
+        return np.all([np.isfinite(self.ppm[gas]) for gas in GASES], axis=0)
 
     @cached_property
     def all_zero(self) -> np.ndarray:
@@ -134,12 +135,19 @@ def typed_samples(
         if (header := detection_limit_header(gas)) in table:
             limits[gas] = np.where(ppm[gas] == 0, np.nan_to_num(_numbers(table[header])), 0)
 
-    since_a_year = any((_numbers(table[header]) > 1900).any() for header in finder.find("age")[:1])
-    date = _dates(finder, date_order or table.attrs.get("date_order"), notes, needed=bool(names) or since_a_year)
-    if names and "date" in finder.taken:
-        notes.add(transformer < 0, "no transformer is named, so the sample is judged alone")
+    has_gas = np.isfinite(list(at_least.values())).any(axis=0)
     for header in finder.taken.get("transformer", [])[:1]:
-        notes.add((transformer >= 0) & ~finder.is_given(header), "the transformer's name is taken from the row above")
+        continued = (transformer >= 0) & ~finder.is_given(header)
+        transformer[continued & ~has_gas] = -1  # A footnote or a total is no sample of the transformer above it.
+        notes.add(continued & has_gas, NAME_FROM_ABOVE)
+    since_a_year = any((_numbers(table[header]) > 1900).any() for header in finder.find("age")[:1])
+    date = _dates(finder, date_order or table.attrs.get("date_order"), needed=bool(names) or since_a_year)
+    in_future = date >= np.datetime64("today") + 2  # It may be tomorrow already where the sample was taken.
+    if names and "date" in finder.taken:
+        notes.add(has_gas & np.isnat(date), "the date is missing or unreadable, so the sample is judged alone")
+        notes.add(has_gas & in_future, "the date is after today, so the sample is judged alone")
+        notes.add(has_gas & (transformer < 0), "no transformer is named, so the sample is judged alone")
+    date = np.where(in_future, np.datetime64("NaT", "s"), date)
     o2_n2, age = _oxygen_ratio(finder, notes), _age_years(finder, date, notes)
     finder.take("id", finder.find("id")[:1])
     taken = {role: finder.taken[role] for role in ROLES if role in finder.taken}
@@ -228,7 +236,7 @@ def _age_years(finder: ColumnFinder, date: np.ndarray, notes: Notes) -> np.ndarr
     return np.where(unusable, np.nan, years)
 
 
-def _dates(finder: ColumnFinder, order: str | None, notes: Notes, needed: bool) -> np.ndarray:
+def _dates(finder: ColumnFinder, order: str | None, needed: bool) -> np.ndarray:
     """The sampling dates. Unless they are `needed` for a history or an age, they are shown but not read."""
     headers = [header for header in finder.find("date") if finder.is_given(header).any()]
     plain = [header for header in headers if "date" in finder.chosen or not is_qualified(str(header))]
@@ -240,11 +248,7 @@ def _dates(finder: ColumnFinder, order: str | None, notes: Notes, needed: bool) 
         )
     if not (finder.take("date", plain[:1]) and needed):
         return np.full(len(finder.table), np.datetime64("NaT", "s"))
-    dates = read_dates(finder.table[plain[0]], order)
-    in_future = dates >= np.datetime64("today") + 2  # It may be tomorrow already where the sample was taken.
-    notes.add(np.isnat(dates), "the date is missing or unreadable, so the sample is judged alone")
-    notes.add(in_future, "the date is after today, so the sample is judged alone")
-    return np.where(in_future, np.datetime64("NaT", "s"), dates)
+    return read_dates(finder.table[plain[0]], order)
 
 
 def _is_main_tank_mineral_oil(finder: ColumnFinder, notes: Notes) -> np.ndarray:
