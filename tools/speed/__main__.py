@@ -1,15 +1,25 @@
-"""`make speed`: the sweeps beside their peers. ARGS names some of the jobs."""
+"""`make speed`: the features on all cores, and then the sweeps beside their peers on one.
+
+ARGS names some of the sweeps, or "features". The slower comparisons have commands of their own: `large_fits`,
+`histories` and `svm_bindings`.
+"""
 
 import os
+import subprocess
 import sys
 
 import psutil
 
-# Before the libraries load, since JAX sizes its thread pool by the cores that it may use. macOS cannot pin a process.
-if hasattr(process := psutil.Process(), "cpu_affinity"):
-    process.cpu_affinity(process.cpu_affinity()[:1])
-os.environ["DGA_JOBS"] = "1"
+names = sys.argv[1:]
+if not names or "features" in names:
+    subprocess.run([sys.executable, "-m", "tools.speed.features"], check=True)
 
-from tools.speed.sweeps import main  # noqa: E402
+if names != ["features"]:
+    # Before the libraries load, since JAX sizes its thread pool by the cores that it may use. macOS cannot pin.
+    if hasattr(process := psutil.Process(), "cpu_affinity"):
+        process.cpu_affinity(process.cpu_affinity()[:1])
+    os.environ["DGA_JOBS"] = "1"
 
-main(sys.argv[1:])
+    from tools.speed.sweeps import main
+
+    main([name for name in names if name != "features"])

@@ -33,6 +33,12 @@ def invented_histories(n_rows: int, seed: int = 0) -> pd.DataFrame:
     return table.sample(n_rows, random_state=seed).reset_index(drop=True)
 
 
+def checkouts(against: Path | None) -> dict[str, Path]:
+    if against and not (against / "dga_core").is_dir():
+        raise click.BadParameter("it has no folder dga_core", param_hint="--against")
+    return {"this checkout": Path(__file__).parents[2]} | ({"the other": against} if against else {})
+
+
 def timed_diagnosis(checkout: Path, file: Path, kind: str) -> dict[str, float]:
     """One whole command with that checkout's code, from its start to the last line of its output."""
     command = [sys.executable, "-c", "from dga_core.cli import main; main()", "diagnose", str(file), "--format", kind]
@@ -53,16 +59,13 @@ def timed_diagnosis(checkout: Path, file: Path, kind: str) -> dict[str, float]:
 @click.option("--format", "kind", type=click.Choice(["table", "csv", "json"]), default="csv", show_default=True)
 @click.option("--repeats", default=1, show_default=True, help="The median of this many runs is shown.")
 def main(rows: int, against: Path | None, kind: str, repeats: int) -> None:
-    if against and not (against / "dga_core").is_dir():
-        raise click.BadParameter("it has no folder dga_core", param_hint="--against")
-    checkouts = {"this checkout": Path(__file__).parents[2]} | ({"the other": against} if against else {})
     runs = []
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
         invented_histories(SAMPLES_EACH).to_csv(small, index=False)
         invented_histories(rows).to_csv(large, index=False)
         for _ in range(repeats):
-            for name, checkout in checkouts.items():
+            for name, checkout in checkouts(against).items():
                 timed_diagnosis(checkout, small, kind)  # This warms up the disk cache and the byte code.
                 runs.append(pd.Series(timed_diagnosis(checkout, large, kind), name=name))
     table = pd.DataFrame(runs).groupby(level=0, sort=False).median()

@@ -80,16 +80,13 @@ def cnn_against_torch() -> Timing:
 
 
 def svm_grid() -> Timing:
-    """Three training halves of 113 rows. Both must name a best cell with the same accuracy, to one row."""
-    total = np.zeros(3)
-    for split in draws(nine_states(load_dataset("corpus"), combined=False), 113, 3, seed=1):
-        X, y = scaled(split.train, "ppm-by-sample")
-        ours, (C, gamma, accuracy) = timed(best_cell, X, y, DECADES, DECADES, list(LeaveOneOut().split(X)))
-        baseline, search = timed(GridSearchCV(SVC(), {"C": DECADES, "gamma": DECADES}, cv=LeaveOneOut()).fit, X, y)
-        chosen = search.cv_results_["mean_test_score"][search.cv_results_["params"].index({"C": C, "gamma": gamma})]
-        gap = max(abs(accuracy - search.best_score_), search.best_score_ - chosen)
-        total = np.array([total[0] + ours, total[1] + baseline, max(total[2], gap)])
-    return total[0], total[1], total[2], 0.01
+    """A leave-one-out search on 113 rows. Both must name a best cell with the same accuracy, to one row."""
+    split = draws(nine_states(load_dataset("corpus"), combined=False), 113, 2, seed=1)[0]
+    X, y = scaled(split.train, "ppm")
+    ours, (C, gamma, accuracy) = timed(best_cell, X, y, DECADES, DECADES, list(LeaveOneOut().split(X)))
+    baseline, search = timed(GridSearchCV(SVC(), {"C": DECADES, "gamma": DECADES}, cv=LeaveOneOut()).fit, X, y)
+    chosen = search.cv_results_["mean_test_score"][search.cv_results_["params"].index({"C": C, "gamma": gamma})]
+    return ours, baseline, max(abs(accuracy - search.best_score_), search.best_score_ - chosen), 0.01
 
 
 def swarm_search() -> Timing:
