@@ -2,7 +2,10 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier
 
+from dga_core.evaluation.results import Results
+from dga_core.evaluation.splits import Split
 from dga_core.models.adaptive_knn import AdaptiveKNN, outlier_factors
+from dga_core.readings.adaptive_knn import recall_gap
 
 
 def test_with_every_part_off_it_is_plain_knn(logs):
@@ -60,3 +63,12 @@ def test_eq_6_is_scikit_learns_weighting_by_distance(logs):
     model = AdaptiveKNN(None, k_min=5, k_max=5, width=1e-12, similarity=None, distance="inverse").fit(X[:150], y[:150])
     expected = KNeighborsClassifier(5, weights="distance").fit(X[:150], y[:150]).predict_proba(X[150:])
     np.testing.assert_allclose(model.predict_proba(X[150:]), expected, atol=1e-8)
+
+
+def test_the_gap_between_two_recalls_has_the_error_of_two_independent_proportions(synthetic):
+    rows = synthetic.head(400).assign(fault=np.repeat(["D1", "D2", "T3"], [100, 200, 100]), group=range(400))
+    said = np.repeat(["D1", "?", "D2", "?", "T3", "?"], [40, 60, 180, 20, 70, 30])
+    results = Results([Split(rows[:0], rows, 0)] * 2, {"knn": [said, said]})
+    gap = recall_gap(results, "knn").estimate()
+    assert gap.mean == pytest.approx(90 - 40)
+    assert gap.standard_error == pytest.approx(np.sqrt(40 * 60 / 100 + 90 * 10 / 200), rel=0.01)

@@ -7,9 +7,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.svm import SVC
 
+from dga_core.evaluation.results import Results
+from dga_core.evaluation.splits import Split
 from dga_core.models import fusion_svm
 from dga_core.models._fast.kernel import BinarySVMs
 from dga_core.models.fusion_svm import FusionSVM, balanced_draw
+from dga_core.readings.fusion_svm import agreement
 from dga_core.vocabulary import FAMILIES
 
 FIXED = {"C_grid": [10], "gamma_grid": [3], "random_state": 0}
@@ -96,3 +99,10 @@ def test_only_the_preselected_families_are_evaluated(monkeypatch):
     assert set(model.classes_[p[0] > 0]) == {"N", "D1+T", "D2+T"}
     assert list(model.svms_evaluated([[0.2], [6]], each_draw=False)) == [6, 21]
     assert list(model.set_params(preselect=False).svms_evaluated([[0.2]], each_draw=False)) == [45]
+
+
+def test_agreement_compares_separate_pairs_of_draws_on_the_rows_that_both_test(synthetic):
+    rows = synthetic.head(4).assign(fault=["N", "D1", "N", "D1"])
+    results = Results([Split(rows[:0], rows.iloc[tested], 0) for tested in ([0, 1, 2], [1, 2, 3], [0], [0], [1])])
+    results.predicted["svm"] = [["N", "N", "N"], ["N", "D1", "D1"], ["D1"], ["D1"], ["N"]]
+    np.testing.assert_array_equal(agreement(results, "svm").values, [[np.nan, 100, 0, np.nan], [100, *[np.nan] * 3]])

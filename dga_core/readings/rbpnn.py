@@ -1,7 +1,5 @@
 """The readings of paper 05. Its thesis is a low error rate: 19 of 20 test samples right."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from dga_core.data.corpus import nine_states
@@ -25,14 +23,12 @@ _CHOICES = {
 def experiment(data: pd.DataFrame, reading: Reading) -> Experiment:
     states = nine_states(data, combined=reading["states"] != "recorded")
     method = get_method("rbpnn", features=reading["input"], targets=reading["codes"], start=reading["first R"])
-    return Experiment({"rbpnn": method}, draws(states, N_TRAIN, mix=reading["class mix"]))
+    return Experiment({"rbpnn": method}, draws(states, N_TRAIN, mix=reading["class mix"], seed=reading.get("seed", 0)))
 
 
-def thesis(results: Results, n_test: int = N_TEST) -> claims.Claim:
-    text = "Test accuracy (an error rate of 0.05), %"
-    claim = claims.score(text, 95, results.right("rbpnn"), n_test, section="3, step 4", primary=True)
-    rule_derived = {"D1+T", "D2+T"} & set(results.classes)
-    return replace(claim, verdict=None, note="some labels are rule-derived") if rule_derived else claim
+def thesis(results: Results) -> claims.Claim:
+    text = "Gets 19 of 20 new samples right, %"
+    return claims.score(text, 95, results.right("rbpnn"), N_TEST, section="3, step 4", primary=True)
 
 
 READINGS = Readings(
@@ -44,4 +40,5 @@ READINGS = Readings(
     keep=balanced_fraction(
         _CHOICES, ["dataset", "states", "input", "codes"], ["states", "class mix", "codes", "first R"]
     ),
+    set_aside=lambda reading, results: None if reading["states"] == "recorded" else "some labels are rule-derived",
 )
