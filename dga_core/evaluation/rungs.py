@@ -110,6 +110,11 @@ def distinct_rungs(table: pd.DataFrame) -> pd.DataFrame:
     return rungs if len(rungs) < len(table) else rungs[rungs["tuned_on"] != "test rows, rivals untuned"]
 
 
+def depends_on_rivals(rungs: pd.DataFrame) -> bool:
+    """Whether the paper's number is a lead, which the rivals' tuning moves too."""
+    return bool(rungs["method"].iloc[0].startswith("lead"))
+
+
 def ladder_steps(table: pd.DataFrame) -> pd.DataFrame:
     """The points that each step adds to the paper's number: on average over the other factors, at least and at most.
 
@@ -121,8 +126,8 @@ def ladder_steps(table: pd.DataFrame) -> pd.DataFrame:
         by_level = rungs.pivot_table("ours", others, factor, sort=False)
         for level in by_level.columns[1:]:
             steps[words.format(level)] = by_level[level] - by_level.iloc[:, 0]
-    if "tuned on test rows, rivals untuned" in steps and not rungs["method"].iloc[0].startswith("lead"):
-        del steps["tuned on test rows, rivals untuned"]  # Only a lead depends on the rivals.
+    if "tuned on test rows, rivals untuned" in steps and not depends_on_rivals(rungs):
+        del steps["tuned on test rows, rivals untuned"]
     rows = [(gains.mean(), gains.min(), gains.max()) for gains in steps.values()]
     return pd.DataFrame(rows, pd.Index(steps, name="step"), ["points added", "at least", "at most"])
 
@@ -140,6 +145,7 @@ def ladder_summary(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
             "one source": adds[adds.index.isin([f"data: {source}" for source in DATA[2:-1]])].mean(),
             RULE_AGREES: adds[f"data: {RULE_AGREES}"],
             "tuned on test rows": adds["tuned on test rows"],
+            "the same, rivals untuned": adds.get("tuned on test rows, rivals untuned", np.nan),
             "best of 10 splits": adds["best of 10 splits"],
             "rungs that reach it": (rungs["reach"] >= SUFFICIENT_REACH).sum(),
             **{outcome: outcomes.get(outcome, 0) for outcome in ("suffices", "falls short", "ruled out")},

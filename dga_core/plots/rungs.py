@@ -10,15 +10,15 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from dga_core.evaluation.ladder import AS_PUBLISHED, CORPUS, RULE_AGREES
-from dga_core.evaluation.rungs import SUFFICIENT_REACH, distinct_rungs
+from dga_core.evaluation.rungs import SUFFICIENT_REACH, depends_on_rivals, distinct_rungs
 from dga_core.plots.style import PAGE, PAPER_LINE, Plot, drawing, legend, new_figure
 
-
 _STEPS = {
-    "tuned on\ntraining rows": ("training rows", 1),
-    "tuned on\ntest rows": ("test rows", 1),
-    "and best of\n10 splits": ("test rows", 10),
+    "tuned on\ntraining\nrows": ("training rows", 1),
+    "tuned\non test\nrows": ("test rows", 1),
+    "and best\nof 10\nsplits": ("test rows", 10),
 }
+_FOR_A_LEAD = {"and\nrivals\nuntuned": ("test rows, rivals untuned", 10)}
 _DATA = {
     CORPUS: ("the corpus", "black"),
     AS_PUBLISHED: ("files as published, with duplicates", "#999999"),
@@ -79,13 +79,14 @@ def draw_ladders(numbers: pd.DataFrame) -> Figure:
 
 
 def _climb(ax: Any, rungs: pd.DataFrame) -> None:
+    climbed = _STEPS | _FOR_A_LEAD if depends_on_rivals(rungs) else _STEPS
     for data, its_rungs in rungs.groupby("data", sort=False):
-        steps = its_rungs.set_index(["tuned_on", "best_of"]).loc[list(_STEPS.values())]
+        steps = its_rungs.set_index(["tuned_on", "best_of"]).loc[list(climbed.values())]
         name, tint = _DATA.get(str(data), _ONE_SOURCE)
         width, layer = (1.8, 3) if data in _DATA else (0.9, 2)
-        ax.plot(list(_STEPS), steps["ours"], color=tint, linewidth=width, zorder=layer, label=name)
+        ax.plot(list(climbed), steps["ours"], color=tint, linewidth=width, zorder=layer, label=name)
         faces = np.where(steps["outcome"] == "ruled out", "white", tint)
-        ax.scatter(list(_STEPS), steps["ours"], 10 * width + 6, faces, edgecolors=tint, zorder=layer + 0.5)
+        ax.scatter(list(climbed), steps["ours"], 10 * width + 6, faces, edgecolors=tint, zorder=layer + 0.5)
     if (rungs["outcome"] == "ruled out").any():
         ax.scatter([], [], 24, "white", edgecolors="0.3", label="ruled out: it misses the baselines' scores")
     reported = rungs["reported"].iloc[0]

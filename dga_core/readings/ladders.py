@@ -5,21 +5,25 @@ The same rules fill in each one:
 - The sizes, the classes and the methods are those of the notebook's default reading.
 - The test rows choose among the settings that the method otherwise searches on its training rows. A method with no
   search gets the settings that its paper tries or leaves open.
-- An untuned rival has its library's defaults.
+- An untuned rival has its library's default for each setting that is otherwise searched.
 - A baseline is checked by its accuracy. Where that is lost, a recall that the text gives takes its place.
 """
 
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.pipeline import make_pipeline
+from sklearn.svm import SVC
 
 from dga_core.data.corpus import nine_states
 from dga_core.evaluation.fitting import gases_of
 from dga_core.evaluation.ladder import Entrant, Ladder, Score
 from dga_core.evaluation.splits import Split, faults_only
+from dga_core.features import GasFeatures
 from dga_core.methods import get_method
 from dga_core.models.woa_svm import Fitness
 from dga_core.readings import adaptive_knn, cnn, fusion_svm, rbpnn, woa_svm
@@ -34,6 +38,12 @@ def _svm(name: str, **settings: Any) -> Entrant:
     method = get_method(name, **settings)
     cells = product(method[-1].C_grid, method[-1].gamma_grid)
     return Entrant(method, [fixed(*cell) for cell in cells], fixed(LIBSVM_C, LIBSVM_GAMMA))
+
+
+def _rival_svm(features: str) -> Entrant:
+    """Untuned, it is LIBSVM's plain vote. Our own SVM's fitted probabilities would make up for much of the tuning."""
+    untuned = make_pipeline(GasFeatures(features), SVC(C=LIBSVM_C, gamma=LIBSVM_GAMMA))
+    return replace(_svm("svm", features=features), untuned=untuned)
 
 
 def _tuned(name: str, features: str, setting: str, values: list[Any], default: Any) -> Entrant:
@@ -70,7 +80,7 @@ def _paper_02() -> dict[str, Entrant]:
     changed = [get_method("cnn", **{setting: value}) for setting, values in swept.items() for value in values]
     return {
         "cnn": Entrant(get_method("cnn"), [get_method("cnn"), *changed]),
-        "svm": _svm("svm", features="shares"),
+        "svm": _rival_svm("shares"),
         "bpnn": _bpnn("shares"),
     }
 
@@ -82,7 +92,7 @@ def _paper_03() -> dict[str, Entrant]:
     return {
         "adaptive-knn": Entrant(get_method("adaptive-knn"), candidates),
         "knn": _tuned("knn", "log-max", "n_neighbors", list(range(1, 16, 2)), default=5),
-        "svm": _svm("svm", features="log-max"),
+        "svm": _rival_svm("log-max"),
         "bpnn": _bpnn("log-max"),
         "three-ratio": Entrant(get_method("three-ratio", gate=False)),
     }
