@@ -58,9 +58,13 @@ def sample_numbers(rows: pd.DataFrame) -> np.ndarray:
 
 def distinct_samples(rows: pd.DataFrame) -> pd.DataFrame:
     """The first row of each sample, with every source that holds it and whether its labels conflict."""
-    samples = rows.groupby(sample_numbers(rows))
+    numbers = sample_numbers(rows)
+    holders: dict[int, dict[str, None]] = {}  # For each sample, its sources in order and once each.
+    for number, source in zip(numbers, rows["source"].tolist()):
+        holders.setdefault(number, {})[source] = None
+    samples = rows.groupby(numbers)
     return rows.assign(
-        sources=samples["source"].transform(lambda names: " ".join(dict.fromkeys(names))),
+        sources=[" ".join(holders[number]) for number in numbers],
         conflict=samples["fault"].transform("nunique") > 1,
     )[samples.cumcount() == 0]
 
