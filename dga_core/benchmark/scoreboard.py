@@ -66,9 +66,9 @@ class Scoreboard(Predictions):
     @classmethod
     def fitted(cls, data: pd.DataFrame, methods: Sequence[str]) -> "Scoreboard":
         """The same cross-validation on other data, for each track that it allows. The first method is the reference."""
+        trials = own_data_trials(data)
         if not (methods := usable_on(data, methods)):
             raise InputError("The benchmark needs a method that can learn these labels.")
-        trials = own_data_trials(data)
         return cls(trials, {name: run_trials(get_method(name), trials, name) for name in methods}, methods[0])
 
     @property

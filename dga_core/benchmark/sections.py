@@ -33,7 +33,7 @@ class Section:
 def track_note(board: Scoreboard, track: str, has_rules: bool = True) -> str:
     """The end of a caption: which track it is, whether it merges T1 and T2, and how the rules ran."""
     gates = "not_gated" if not board.is_gated(track) else "gated_see_faults" if "faults" in board.tracks else "gated"
-    texts = [f"track_{track}", *["merged"] * board.merges_t1_t2(track), *[gates] * has_rules]
+    texts = [f"track_{track}", *["merged"] * board.merges_t1_t2(track), *[gates] * (has_rules and board.has_rules)]
     return board.language.joined(map(board.language.say, texts))
 
 
