@@ -5,6 +5,7 @@ picked from. It shows what would suffice. It never says what a paper's authors d
 This module simulates and stores the splits; `rungs` turns them into the table.
 """
 
+import warnings
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +13,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.exceptions import ConvergenceWarning
 
 from dga_core._utils.files import STORED_LADDERS
 from dga_core.data.corpus import CORPUS_SOURCES
@@ -162,7 +164,8 @@ class SplitScores(StoredFit):
 
         candidates = self.entrant.candidates
         candidates = candidates(fitted, split) if callable(candidates) else candidates or [self.estimator]
-        tried = np.array([right(candidate) for candidate in candidates])  # By candidate, test set and row.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):  # A grid holds poor settings too.
+            tried = np.array([right(candidate) for candidate in candidates])  # By candidate, test set and row.
         best = tried[tried.sum(axis=2).argmax(axis=0), np.arange(len(sets))]
         table = pd.DataFrame({"training rows": len(split.train), "test rows": sets.shape[1]}, range(len(sets)))
         of_fault = truth[sets] == self.ladder.fault
