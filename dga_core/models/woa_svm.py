@@ -230,7 +230,7 @@ class BoostedSVMTree(Classifier):
         Every trial, if there was a search. A position is (log10 C, log10 gamma), and then the rounds if searched.
     order_ : ndarray of shape (n_classes,)
         The classes in the order in which they are split off, as positions in `classes_`.
-    alpha_ : ndarray of shape (n_classes - 1, n_rounds_)
+    alpha_ : ndarray of shape (n_classes - 1, rounds)
         The weight of each round's vote at each node. It is zero after boosting has stopped.
 
     Examples
