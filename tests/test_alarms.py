@@ -13,6 +13,7 @@ from dga_core.diagnosis.samples import examine
 from dga_core.reader.roles import typed_samples
 
 ARC, CALM, RAISED, ZEROS = (700, 210, 28, 350, 480), (12, 5, 3, 2, 0), (60, 5, 3, 2, 0), (0,) * 5
+SPARK = (40, 9, 3, 8, 20)
 
 
 def history(*rows, dates=None, **columns):
@@ -72,6 +73,50 @@ def test_no_one_later_row_takes_an_urgent_transformer_off_the_first_page(units, 
         assert after.get(f"{name} (North)", after.get(name)) in ("attention", "confirm")
 
 
+@settings(max_examples=4)
+@given(st.lists(st.lists(LATER_ROWS, min_size=2, max_size=5), min_size=12, max_size=20))
+@example([[(CALM, "2018-03-01 09:00", "South"), (CALM, "2024-01-01", "South")]])
+def test_no_number_of_later_rows_takes_an_arc_off_the_first_page(units):
+    rows = [
+        (f"U{i}", *gases, date, zone)
+        for i, later in enumerate(units)
+        for gases, date, zone in [(ARC, "2017-01-01", "North"), *later]
+    ]
+    after = standings(pd.DataFrame(rows, columns=["Transformer", *GASES, "Date", "Zone"], dtype=object))
+    assert set(after.values()) <= {"attention", "confirm", "fallen"}
+
+
+def test_a_flagged_value_counts_as_a_lower_bound():
+    cells = ["480*", "480 H", "480 (HH)", "480+", "480↑", ">480 E", "480 U", "pending"]
+    table = diagnose(read_samples(history(*[(12, 5, 3, 2, cell) for cell in cells], dates=[""] * len(cells))))
+    assert table["urgency"].fillna(0).tolist() == [240] * 6 + [0, 0]
+
+
+def test_a_transformer_with_a_tap_changer_is_judged():
+    assert standings(history(ARC, **{"Equipment type": "Transformer w/ OLTC"})) == {"A": "attention"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Einheit,H2,CH4,C2H6,C2H4,C2H2\nVol.-%,1.2,0.3,0.1,0.4,0.5",
+        "Концентрация газов, % об.\nH2,CH4,C2H6,C2H4,C2H2\n1.2,0.3,0.1,0.4,0.5",
+    ],
+)
+def test_per_cent_does_not_pass_for_ppm(tmp_path, text):
+    (path := tmp_path / "lab.csv").write_text(text, encoding="utf-8")
+    with pytest.raises(ValueError, match="in ppm"):
+        read_samples(path)
+
+
+def test_a_sheet_of_numbers_is_not_passed_over_in_silence(tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "lab.xlsx") as book:
+        history(CALM).to_excel(book, sheet_name="North", index=False)
+        history(ARC).to_excel(book, sheet_name="South", index=False, header=False)
+    with pytest.warns(UserWarning, match="sheet 'South'"):
+        read_samples(path)
+
+
 @pytest.mark.parametrize(
     ("rows", "dates", "standing"),
     [
@@ -86,8 +131,11 @@ def test_no_one_later_row_takes_an_urgent_transformer_off_the_first_page(units, 
         ([ARC, CALM, ZEROS], None, "confirm"),
         ([ARC, CALM, CALM], ["2020-01-01 09:00", "2020-01-01 09:20", "2020-01-01 09:40"], "confirm"),
         ([ARC, CALM, CALM], ["2020-01-01 09:00", "2020-02-01 09:20", "2020-02-01 09:40"], "confirm"),
-        ([ARC, CALM, CALM], None, "quiet"),
-        ([ARC, RAISED, RAISED], None, "watch"),
+        ([ARC, CALM, CALM], None, "fallen"),
+        ([CALM, RAISED, ARC], ["2024-03-01", "2024-09-01", "2015-03-01"], "fallen"),
+        ([SPARK, CALM, CALM], None, "quiet"),
+        ([SPARK, RAISED, RAISED], None, "watch"),
+        ([(0.07, 0.021, 0.003, 0.035, 0.048)], None, "incomplete"),
         ([CALM, ZEROS, CALM], None, "quiet"),
     ],
 )

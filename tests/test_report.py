@@ -89,6 +89,16 @@ def test_each_entry_says_what_to_do(without_diagrams):
     assert 'id="quiet"' not in page and page.index('id="confirm"') < page.index('id="watch"')
 
 
+def test_the_top_of_the_page_names_whatever_may_hide_an_arc(without_diagrams):
+    rows = [("Twin", 2021, 480, ""), ("Twin", 2022, 0, ""), ("Twin", 2023, 0, ""), ("Ester", 2023, 480, "FR3")]
+    rows += [("Unread", 2023, "OVER", ""), ("Retested", 2022, "", ""), ("Retested", 2023, 0, "")]
+    samples = pd.DataFrame(rows, columns=["Transformer", "Date", "C2H2", "Fluid"]).assign(H2=60, CH4=1, C2H6=1, C2H4=1)
+    page = page_for(read_samples(samples.assign(Date=samples["Date"].map("{}-03-01".format))))
+    top = page[: page.index("<nav")]
+    assert re.findall("Twin|Ester|FR3|Unread|OVER|Retested", top) == ["Twin", "Ester", "FR3", "Unread", "OVER"]
+    assert "480" in section(page, "fallen") and "2023-03-01 has status 2" in section(page, "fallen")
+
+
 def test_a_diagram_holds_no_sample_whose_zone_the_text_withholds():
     assert "data:image" not in page_for([[40, 10, 5, 10, 12]])
 

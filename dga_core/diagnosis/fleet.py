@@ -9,8 +9,9 @@ from dga_core.reader.roles import TypedSamples
 from dga_core.rules.limits import STATUS_GASES
 
 # The most pressing first. A transformer takes the most pressing standing among its samples.
-STANDINGS = ("attention", "confirm", "watch", "incomplete", "quiet", "superseded")
+STANDINGS = ("attention", "confirm", "fallen", "watch", "incomplete", "quiet", "superseded")
 _DAYS_TO_CLEAR = 2
+SEVERE_FROM = 50  # The urgency of 100 ppm of acetylene.
 
 
 def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -21,6 +22,7 @@ def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
     - Only a later sample that is complete and plausible supersedes another. One without a date never does.
     - A sudden fall may be treated oil, a mix-up or a namesake. So an urgent sample that is superseded stays "to
       confirm" until there are such samples from two later days.
+    - A namesake can supply those too, and so can a mistyped year. So a severe sample is then "fallen", never quiet.
     - A transformer is quiet only if all its current samples are complete, plausible and at status 1.
     """
     typed = findings.samples
@@ -48,6 +50,7 @@ def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
     tests = [
         urgent & current,
         urgent & ~cleared,
+        samples["urgency"] >= SEVERE_FROM,
         current & (samples["status"] > 1),
         current & ~samples["sound"],
         current,
@@ -61,7 +64,7 @@ def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
 def _is_sound(findings: Findings, transformer: np.ndarray) -> np.ndarray:
     """Whether a sample is complete and plausible. CO and CO2 may be skipped, unless they once raised an alarm."""
     typed = findings.samples
-    sound = typed.complete & ~typed.all_zero & findings.table["level"].notna().to_numpy()
+    sound = typed.complete & ~typed.no_gas & findings.table["level"].notna().to_numpy()
     for gas, multiple in zip(STATUS_GASES, multiples(typed.at_least, findings.status.rising)):
         sound &= ~(np.isnan(typed.ppm[gas]) & np.isin(transformer, transformer[multiple >= ATTENTION_FROM]))
     return sound

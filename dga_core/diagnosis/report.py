@@ -10,7 +10,7 @@ import pandas as pd
 from dga_core import __version__
 from dga_core._utils.pages import render
 from dga_core.diagnosis import output, urgency
-from dga_core.diagnosis.fleet import fleet, is_copy
+from dga_core.diagnosis.fleet import SEVERE_FROM, fleet, is_copy
 from dga_core.diagnosis.samples import TAP_CHANGER_NOTE, Findings
 from dga_core.plots import duval_diagrams
 from dga_core.plots.style import Look, styled
@@ -23,6 +23,7 @@ MAX_SAMPLES = 20_000  # In the whole page, so that a browser can open it.
 MAX_SAMPLES_EACH = 30
 MAX_NAMES = 2_000  # In each list of names.
 MAX_IN_FULL = 50
+MAX_AT_TOP = 5
 TAGGED = 10
 STALE_YEARS = 2  # The longest span over which the standard judges a rate.
 _MAX_PLOTTED = 120
@@ -33,7 +34,7 @@ def html_report(findings: Findings, name: str, model_name: str | None = None) ->
     """One self-contained page about the file `name`. `model_name` is given if the model is not the shipped one."""
     samples, ranked = fleet(findings)
     counts = ranked["standing"].value_counts().to_dict()
-    raised = ranked[ranked["standing"].isin(["attention", "confirm", "watch"])]
+    raised = ranked[ranked["standing"].isin(["attention", "confirm", "fallen", "watch"])]
     n_samples = raised["transformer"].map(samples["transformer"].value_counts())
     listed = raised[n_samples.clip(upper=MAX_SAMPLES_EACH).cumsum() <= MAX_SAMPLES]
     entries = _entries(findings, samples, listed)
@@ -41,7 +42,7 @@ def html_report(findings: Findings, name: str, model_name: str | None = None) ->
     urgent = samples[samples["urgency"] >= urgency.ATTENTION_FROM].sort_values(
         "urgency", ascending=False, kind="stable"
     )
-    on_first_page = ranked.loc[ranked["standing"].isin(["attention", "confirm"]), "transformer"]
+    on_first_page = ranked.loc[ranked["standing"].isin(["attention", "confirm", "fallen"]), "transformer"]
     past = urgent[~urgent["transformer"].isin(on_first_page)].drop_duplicates("transformer")
     undiagnosed = np.flatnonzero(findings.table["level"].isna())
     typed, dates = findings.samples, samples["date"].dropna()
@@ -63,6 +64,8 @@ def html_report(findings: Findings, name: str, model_name: str | None = None) ->
         incomplete=_summed_up(findings, ranked[ranked["standing"] == "incomplete"].sort_index()),
         quiet=_summed_up(findings, ranked[ranked["standing"] == "quiet"].sort_index()),
         past=_summed_up(findings, past),
+        unjudged=_unjudged(findings, samples, on_first_page),
+        severe_from=SEVERE_FROM,
         n_undiagnosed=len(undiagnosed),
         undiagnosed=_by_cause(findings, undiagnosed[:MAX_NAMES]),
         diagrams=_diagrams(findings, listed.index.to_numpy()),
@@ -101,6 +104,21 @@ def _by_cause(findings: Findings, rows: np.ndarray) -> list[tuple[str, list[str]
     ]
 
 
+def _unjudged(findings: Findings, samples: pd.DataFrame, on_first_page: pd.Series) -> list[tuple[str, str]]:
+    """The names and causes of undiagnosed or implausible rows that may hide an alarm, with the most gas first."""
+    typed = findings.samples
+    settled = samples.index[samples["superseded"] | samples["transformer"].isin(on_first_page)]
+    may_be_per_cent = typed.no_gas & (np.max([typed.ppm[gas] for gas in GASES], axis=0) > 0)
+    rows = np.setdiff1d(np.flatnonzero(findings.table["level"].isna() | may_be_per_cent), settled)
+    as_read = typed.table[list(GASES)].iloc[rows].astype(float)  # This has the gases of other fluids too.
+    most_gas = (as_read / pd.Series(urgency.YARDSTICK_PPM)).max(axis=1).fillna(0).to_numpy()
+    by_cause = _by_cause(findings, rows[np.argsort(-most_gas, kind="stable")][:MAX_NAMES])
+    return [
+        (", ".join(names[:MAX_AT_TOP]) + " and others" * (len(names) > MAX_AT_TOP), cause)
+        for cause, names in by_cause[:MAX_AT_TOP]
+    ]
+
+
 def _as_reported(typed: TypedSamples, gas: str, row: int) -> str:
     ppm = typed.at_least[gas][row]
     if gas in typed.detection_limit and (limit := typed.detection_limit[gas][row]):
@@ -115,6 +133,8 @@ def _next_step(findings: Findings, row: int, standing: str) -> str:
         return (
             "Confirm by a new sample; if the oil was not treated and the later sample is not this unit's, investigate"
         )
+    if standing == "fallen":
+        return "Check the date, and that the oil was treated and the later samples are this unit's; if not, investigate"
     if findings.status.rise_only[row]:
         return "Confirm by a new sample within a month"
     if standing == "watch":
@@ -200,7 +220,7 @@ def _rule_answers(sample: dict[str, Any]) -> list[tuple[str, list[str]]]:
 def _history_plot(findings: Findings, rows: np.ndarray, current: int, gas: str) -> dict[str, Any] | None:
     """The coordinates of a small plot of one gas. Without dates, the samples are in the file's order."""
     typed = findings.samples
-    rows = rows[~np.isnan(typed.at_least[gas][rows]) & ~typed.all_zero[rows]]
+    rows = rows[~np.isnan(typed.at_least[gas][rows]) & ~typed.no_gas[rows]]
     is_dated = not np.isnat(typed.date[current])
     rows = rows[~np.isnat(typed.date[rows])][:_MAX_PLOTTED][::-1] if is_dated else np.sort(rows)[-_MAX_PLOTTED:]
     when, ppm = typed.date[rows].astype(float) if is_dated else np.arange(len(rows)), typed.at_least[gas][rows]

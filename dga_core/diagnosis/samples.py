@@ -149,7 +149,7 @@ def _cautions(
     samples: TypedSamples, status: Status, rows: np.ndarray, ppm: np.ndarray, answers: Mapping[str, np.ndarray]
 ) -> Notes:
     notes = Notes(len(rows))
-    notes.add(samples.all_zero[rows], "all five gases are zero, so the sample clears no alarm")
+    notes.add(samples.no_gas[rows], "none of the five gases reaches 1 ppm, so check the unit; it clears no alarm")
     notes.add(status.rise_only[rows], "every gas is within Table 1: confirm the rise by a new sample")
     from_tap_changer = (samples.ppm["C2H2"] > 2 * at_most(samples, "H2")) & (status.gas_levels["C2H2"] > 1)
     notes.add(from_tap_changer[rows], TAP_CHANGER_NOTE)

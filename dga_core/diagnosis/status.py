@@ -109,7 +109,7 @@ class Status:
 
     def _compare_with_earlier_samples(self) -> None:
         samples, rows, history = self._samples, np.empty(0, dtype=int), None
-        placed = (samples.transformer >= 0) & ~np.isnat(samples.date) & ~samples.all_zero
+        placed = (samples.transformer >= 0) & ~np.isnat(samples.date) & ~samples.no_gas
         for gas, ppm in samples.ppm.items():
             # A gas's history skips the samples that lack it.
             measured = np.flatnonzero(placed & ~np.isnan(ppm))

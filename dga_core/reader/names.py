@@ -57,7 +57,7 @@ _ROLE_WORDS = {
     "yearinservice inserviceyear inservicedate yearcommissioned commissioningyear commissioningdate yearinstalled "
     "installationyear installationdate yearofmanufacture manufactureyear manufacturingyear dateofmanufacture yearbuilt "
     "投运年份 投运日期 出厂年份 出厂日期 baujahr anodefabricacion anodefabricacao",
-    "units": "unit units uom 单位",
+    "units": "unit units uom 单位 einheit unidad unidades unidade unite едизм единицаизмерения",
     "O2/N2": "o2n2 o2n2ratio ratioo2n2 o2ton2 o2ton2ratio oxygennitrogen oxygennitrogenratio oxygentonitrogenratio "
     "氧氮比 relaciono2n2 rapporto2n2 relacaoo2n2 o2n2verhaltnis",
 }
@@ -92,6 +92,7 @@ _ABOUT_UNITS = (
     r"all|the|of|are|is|in|by|as|note|units?|uom|measure(?:ment|d)?s?|values?|results?|readings?|dissolved|gas(?:es)?|dga"
     r"|oil|analysis|contents?|concentrations?|given|expressed|reported|vol(?:ume)?|v/v|einheit(?:en)?|alle|werte|angaben"
     r"|unidad(?:es|e)?|unites?|valores|valeurs|en|em|单位|气体|含量|浓度|единиц[аы]|измерения"
+    r"|концентраци[ия]|содержание|газов|в|об"
 )
 _ABOUT_A_SAMPLING_DATE = (
     r"[dmyhsajt年月日]+|mon|day|month|year|time|local|utc|gmt|iso|of|sampl\w+|taken|drawn|collect\w+"

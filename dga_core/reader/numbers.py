@@ -14,6 +14,8 @@ from dga_core.vocabulary import GASES
 _BELOW_DETECTION = (
     r"(?:<=?|≤) *(?:[0-9.,]+|[a-z]{2,3})|n[./]? ?d\.?|n\.n\.?|b\.?d\.?l\.?|not detected|未检出|-{1,3}|[–—−]"
 )
+# A laboratory's flag on a high or estimated value, as in "5600*", "5600 (H)" or "5000+".
+_FLAG = r"\s*(?:[*+!↑]+|\(?(?:h|hh|high|e)\)?)$"
 _MISSING = r"|n/?a|nan|null|none|#n/a"
 # "1,250" fits both: it is 1250 with a decimal point, and 1.25 with a decimal comma.
 # Patterns that meet every cell say [0-9], because with \d pandas turns to Python's engine, which is ten times slower.
@@ -91,6 +93,7 @@ class NumberColumn:
         self.per_cent[unusual] = tidied.str.fullmatch(r"[\d.,]+\s*%")
         dash[unusual] = tidied.str.fullmatch("[-–—−]+")
         self.dash = dash[self.cell_of_row]
+        tidied = tidied.str.replace(rf"^>? *([0-9][0-9., ']*?){_FLAG}", r">\1", regex=True)
         self.above[unusual] = tidied.str.startswith((">", "≥"))
         text[unusual] = tidied.str.lstrip("<=≤>≥ ").mask(self.per_cent[unusual], tidied.str.rstrip("% "))
         self.per_cent |= shown_in_per_cent

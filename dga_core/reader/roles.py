@@ -18,7 +18,7 @@ from dga_core.reader.finder import ColumnFinder, find_transformers
 from dga_core.reader.names import ROLES, columns_for, gas_named, is_qualified, ppm_per_unit
 from dga_core.reader.numbers import MAX_PPM, NumberColumn, as_typed
 from dga_core.reader.samples import READING_NOTE, detection_limit_header, lower_bound_header
-from dga_core.vocabulary import GASES, NOT_DETECTED_PPM
+from dga_core.vocabulary import GASES
 
 MAX_AGE_YEARS = 120
 NAME_FROM_ABOVE = "the row names no transformer, and is taken to continue the one above"
@@ -35,7 +35,7 @@ _OTHER_EQUIPMENT = (
 _MAIN_TANK = r"main\W?tank|本体"
 # A transformer that has a tap changer, or has none.
 _MENTIONS_TAP_CHANGER = (
-    r"main|(?:with|without|no|non|w/o)\W+(?:o?ltc|tap|on\W?load)|(?:ltc|changer|changing)\W+transformer|调压变"
+    r"main|(?:with|without|no|non|w/o|\bw)\W+(?:o?ltc|tap|on\W?load)|(?:ltc|changer|changing)\W+transformer|调压变"
 )
 
 
@@ -86,9 +86,9 @@ class TypedSamples:
         return np.all([np.isfinite(self.ppm[gas]) for gas in GASES], axis=0)
 
     @cached_property
-    def all_zero(self) -> np.ndarray:
-        """Whether a row shows no gas at all, as a placeholder for a pending result does."""
-        return np.all([self.ppm[gas] <= NOT_DETECTED_PPM for gas in GASES], axis=0)
+    def no_gas(self) -> np.ndarray:
+        """Whether no gas reaches 1 ppm, as in a placeholder for a pending result or in values that are per cent."""
+        return np.all([self.ppm[gas] < 1 for gas in GASES], axis=0)
 
     def text(self, role: str, rows: np.ndarray) -> pd.Series:
         """These rows of the column that was taken for `role`, as typed. They are empty if none was taken."""

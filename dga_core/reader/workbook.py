@@ -89,14 +89,18 @@ def _sheet_with_gases(grids: dict[str, _Grid], count: GasCount) -> tuple[str, in
     if len(whole) > 1:
         raise InputError(f"sheets {', '.join(map(repr, whole))} all hold gases. Choose one with --sheet.")
     for name, gases in tables.items() if whole else ():
-        also = f"sheet {whole[0]!r} names all five gases, but sheet {name!r} names"
         if gases == 4:
             raise InputError(
-                f"{also} four gases and may hold samples too. Choose one with --sheet, and name a misspelt gas with "
-                "--column GAS=HEADER."
+                f"sheet {whole[0]!r} names all five gases, but sheet {name!r} names four gases and may hold samples "
+                "too. Choose one with --sheet, and name a misspelt gas with --column GAS=HEADER."
             )
-        if gases == 3:  # This is often a calculation for Duval's triangle.
-            warnings.warn(f"The {also} only three gases, and was not read.", stacklevel=2)
+    # Three gases are often a calculation for Duval's triangle, but a header may also be absent or unknown to us.
+    for name, grid in grids.items() if whole else ():
+        has_numbers = any(sum(isinstance(cell, int | float) for cell in row) >= 4 for row in grid)
+        if name not in whole and (tables.get(name) == 3 or has_numbers):
+            warnings.warn(
+                f"Only sheet {whole[0]!r} was read. If sheet {name!r} holds samples too, give --sheet.", stacklevel=2
+            )
     name = whole[0] if whole else max(found, key=lambda name: found[name][0])
     return name, found[name][1]
 
