@@ -60,7 +60,7 @@ def test_a_redrawn_figure_is_the_same_picture_and_keeps_its_stamp(tmp_path, monk
     svg = (tmp_path / "a.svg").read_text("utf-8")
     assert ">SYNTHETIC DATA<" in svg and ">$cost$<" in svg and "DejaVu Serif" in svg
     assert b"FontFile2" in (tmp_path / "a.pdf").read_bytes()
-    assert "07_toy/dots" in CliRunner().invoke(main, ["figure", "07/dot", *options, "a.pdf"]).output
+    assert "07_toy/dots" in CliRunner().invoke(main, ["figure", "07/bars", *options, str(tmp_path / "b.pdf")]).output
 
 
 @pytest.mark.parametrize("name", ["06/accuracy", "06/confusion"])

@@ -102,7 +102,7 @@ def assess(
 
     with locked(Path(out).expanduser()) as folder:
         # The one file of predictions may be in the folder, under the very name that ours would have.
-        is_input = len(given) == 1 and _is_file(*given.values(), folder.path / _PREDICTIONS)
+        is_input = len(given) == 1 and _is_file(next(iter(given.values())), folder.path / _PREDICTIONS)
         folder.check_free(_FILES if is_input else [*_FILES, _PREDICTIONS])
 
         def predicted(label: str, one: Any) -> pd.DataFrame:

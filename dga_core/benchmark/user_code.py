@@ -18,7 +18,7 @@ import pandas as pd
 
 from dga_core.evaluation.fingerprint import digest
 
-_LIBRARIES = [
+_LIBRARIES: list[str | Path] = [
     sysconfig.get_path("stdlib"),
     *site.getsitepackages(),
     site.getusersitepackages(),
@@ -39,7 +39,8 @@ def code_and_values_key(estimator: Any) -> str:
 
 
 def _described(start: Any) -> Iterator[Any]:
-    waiting, seen = [start], {}
+    waiting = [start]
+    seen: dict[int, tuple[int, Any]] = {}
     while waiting:
         value = waiting.pop()
         if value is None or isinstance(value, str | bytes | int | float | complex | np.generic):
