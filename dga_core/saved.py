@@ -46,7 +46,7 @@ class SavedResults:
         self.index: dict[str, dict[str, Any]] = self._json("index.json") if (folder / "index.json").exists() else {}
 
     @classmethod
-    def all_in(cls, figures: Path) -> dict[str, "SavedResults"]:
+    def all_in(cls, figures: Path) -> dict[str, SavedResults]:
         """The results of every notebook under a `figures` folder."""
         return {index.parent.name: cls(index.parent) for index in sorted(figures.glob("*/index.json"))}
 

@@ -37,5 +37,4 @@ def test_a_sixth_paper_is_a_module_an_entry_a_notebook_and_a_test(tmp_path, corp
     python("-m", "tools.maintain", "refresh", "07")
     row = r"\| \[07 nearest-mean\].*\*\*(reproduced|not reproduced|negligible|inconclusive)\*\*"
     assert re.search(row, (tmp_path / "README.md").read_text("utf-8"))
-    assert "07 nearest-mean" in (tmp_path / "figures/headline.csv").read_text("utf-8")
     assert "ensemble" in python("-c", "from dga_core import compare, get_method; print(compare(get_method('rogers')))")

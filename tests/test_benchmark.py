@@ -282,7 +282,9 @@ def test_rows_that_the_recipe_discards_are_not_new(corpus):
 
 
 def test_three_right_answers_out_of_three_get_the_exact_binomial_interval(corpus):
-    rows = pd.DataFrame([[3e4, 5e3 * k, 2e4, 2e4 * k * (k + 4), 11] for k in (1, 2, 4)], columns=GASES).assign(fault="T3")
+    rows = pd.DataFrame([[3e4, 5e3 * k, 2e4, 2e4 * k * (k + 4), 11] for k in (1, 2, 4)], columns=GASES).assign(
+        fault="T3"
+    )
     scores = score_on_new_rows(load_dataset(rows), ["duval-triangle-1"]).scores.iloc[0]
     assert scores.tolist() == pytest.approx([3, 100, 100 * 0.025 ** (1 / 3), 100])
 

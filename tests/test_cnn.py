@@ -95,7 +95,7 @@ def test_an_edit_to_any_equation_changes_the_trained_weights(rows, monkeypatch, 
 
 
 def test_an_edit_that_shows_only_once_the_weights_have_grown_takes_effect(rows, monkeypatch):
-    monkeypatch.setattr(torch, "relu", nn.functional.relu6)
+    monkeypatch.setattr(torch, "relu", lambda u: u.clamp(0, 2))
     with pytest.warns(SlowTrainingWarning, match="trained network's answers"):
         CNN(epochs=30, learning_rate=0.05, weight_decay=0, random_state=0).fit(*rows)
 

@@ -28,6 +28,7 @@ from dga_core.runs.request import checked_request
 # By the first word or words of the command, the reason why it is not run here.
 ONLY_PARSED = {
     "reproduce 03 -p k_max 9 -p k_max 15": "It makes four full runs; test_runs.py runs a small series.",
+    "reproduce 02/fig04": "It trains a sweep of networks; test_sections.py runs single figures.",
     "assess": "It needs another program's predictions; test_assess.py makes some, and runs it.",
     "verify": "It takes minutes, and CI runs it.",
     "lab": "It starts a server.",

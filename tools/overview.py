@@ -1,4 +1,4 @@
-"""What sums up the stored results: the headline figure, the README's table and figures/README.md."""
+"""What sums up the stored results: the headline figure, the READMEs' tables and figures/README.md."""
 
 import re
 from pathlib import Path
@@ -7,60 +7,66 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from dga_core import plots
 from dga_core._utils.files import write_whole
 from dga_core._utils.pages import number
 from dga_core.evaluation.claims import verdict_in_words
-from dga_core.methods import LEARNERS
-from dga_core.plots.headline import headline
+from dga_core.evaluation.rungs import ladder_summary
+from dga_core.methods import LEARNERS, PAPER_METHODS
+from dga_core.runs.summary import main_claims
 from dga_core.saved import SavedResults
 
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).with_name("templates")), undefined=StrictUndefined, trim_blocks=True
 )
 _TEMPLATES.filters["number"] = number
+_TEMPLATES.globals["in_words"] = verdict_in_words
+_BLOCK = re.compile(r"(?s)(<!-- (\w+) -->\n)(.*?)<!-- end -->")  # The template has a macro of the block's name.
 
 
-def render(template: str, **values: Any) -> str:
-    return _TEMPLATES.get_template(template).render(in_words=verdict_in_words, **values)
+def _verdict_counts(saved: SavedResults, name: str) -> dict[str, int]:
+    return saved.table(name)["verdict"].value_counts().to_dict() if name in saved.index else {}
 
 
-def _study(saved: SavedResults) -> dict[str, Any]:
-    outputs = [(name, entry["caption"], "plot" in entry) for name, entry in saved.index.items() if name != "claims"]
-    return {"name": saved.folder.name, "outputs": outputs, "claims": saved.claims()}
-
-
-def _paper(study: dict[str, Any], figures: Path) -> dict[str, Any]:
-    """A paper's primary claim, with the range of its result and its verdicts over the readings."""
-    path = figures / study["name"] / "readings.csv"
-    readings = pd.read_csv(path) if path.exists() else pd.DataFrame({"ours": [], "verdict": []})
-    judged = readings.dropna(subset="verdict")  # Readings on rule-derived labels have none.
-    supporting = judged["verdict"].isin(["reproduced", "consistent"]).sum()
-    method = next((name for name, learner in LEARNERS.items() if learner.paper == study["name"]), "")
-    return next(claim for claim in study["claims"] if claim["primary"]) | {
-        "notebook": study["name"],
-        "paper": f"{study['name'][:2]} {method}".strip(),
-        "lowest": judged["ours"].min(),
-        "highest": judged["ours"].max(),
-        "readings": f"{supporting} of {len(judged)} readings support it" if len(judged) else None,
-        "n_readings": len(judged),
-        "verdicts": judged["verdict"].value_counts().to_dict(),
+def _paper(method: str, saved: SavedResults) -> dict[str, Any]:
+    notebook = saved.folder.name
+    return {
+        "notebook": notebook,
+        "name": f"{notebook[:2]} {method}",
+        "claims": main_claims(saved.claims()),
+        "seeds": _verdict_counts(saved, "seeds"),
+        "readings": _verdict_counts(saved, "readings"),
+        "ladder": saved.table("ladder") if "ladder" in saved.index else None,
     }
+
+
+def _write_headline(figures: Path, papers: list[dict[str, Any]], stored: dict[str, SavedResults]) -> pd.DataFrame:
+    """Draw the papers' ladders side by side, and return their summary."""
+    climbed = [paper for paper in papers if paper["ladder"] is not None]
+    labels = {paper["name"]: stored[paper["notebook"]].index["ladder"]["plot"]["options"]["label"] for paper in climbed}
+    plot = plots.ladders({f"{paper['name']}\n{labels[paper['name']]}": paper["ladder"] for paper in climbed})
+    summary = ladder_summary({paper["name"]: paper["ladder"] for paper in climbed}).assign(measure=pd.Series(labels))
+    write_whole(figures / "headline.png", plot.image())
+    write_whole(figures / "headline.csv", summary.to_csv(lineterminator="\n"))
+    return summary
 
 
 def write_overview(checkout: Path) -> None:
     figures = checkout / "figures"
-    studies = [_study(saved) for saved in SavedResults.all_in(figures).values()]
-    papers = [_paper(study, figures) for study in studies if any(claim["primary"] for claim in study["claims"])]
-    write_whole(figures / "README.md", render("figures.md", studies=studies))
-    if papers:
-        words, numbers = (
-            ["claim", "kind", "verdict", "readings"],
-            ["reported", "ours", "low", "high", "lowest", "highest"],
-        )
-        plot = headline(pd.DataFrame(papers).set_index("paper")[words + numbers].astype(dict.fromkeys(numbers, float)))
-        write_whole(figures / "headline.png", plot.image())
-        write_whole(figures / "headline.csv", plot.numbers.to_csv(lineterminator="\n"))
-    readme, table = (checkout / "README.md").read_text("utf-8"), render("papers.md", papers=papers)
-    write_whole(
-        checkout / "README.md", re.sub(r"(?s)(?<=<!-- papers -->\n).*(?=<!-- end -->)", lambda _: table, readme)
-    )
+    stored = SavedResults.all_in(figures)
+    write_whole(figures / "README.md", _TEMPLATES.get_template("figures.md").render(stored=stored))
+    papers = [_paper(name, stored[learner.paper]) for name, learner in LEARNERS.items() if learner.paper in stored]
+    papers.sort(key=lambda paper: paper["name"])
+    accuracy = stored["06_benchmark"].table("leaderboard_faults")["accuracy"]
+    found = {
+        "papers": papers,
+        "rungs": _write_headline(figures, papers, stored) if any(p["ladder"] is not None for p in papers) else None,
+        "accuracy": accuracy,
+        "of_papers": accuracy.reindex(PAPER_METHODS).dropna(),
+    }
+    for readme in checkout.glob("README*.md"):
+        blocks = _TEMPLATES.get_template(readme.name).make_module(found)
+        text = readme.read_text("utf-8")
+        for start, name, old in _BLOCK.findall(text):
+            text = text.replace(start + old, start + getattr(blocks, name)())
+        write_whole(readme, text)

@@ -39,7 +39,7 @@ class RunFolder:
         if self._list.exists():
             try:
                 self._parts = {part: dict(files) for part, files in json.loads(self._list.read_bytes()).items()}
-            except (ValueError, TypeError, AttributeError):
+            except ValueError, TypeError, AttributeError:
                 raise InputError(
                     f"{self._list} is damaged, so a run cannot tell its own files from yours. "
                     f"Choose another folder with --out, or delete {path} if you need nothing in it."

@@ -41,7 +41,7 @@ class Notes:
         positions, distinct = pd.factorize(texts)
         self.choose(positions, [str(text) for text in distinct])
 
-    def extend(self, other: "Notes", rows: np.ndarray | slice = slice(None)) -> None:
+    def extend(self, other: Notes, rows: np.ndarray | slice = slice(None)) -> None:
         """Add the remarks of `other`, whose samples are these `rows` of ours."""
         for positions, texts in other._remarks:
             spread = np.zeros(self._size, dtype=positions.dtype)

@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy from openpyxl import Workbook
+lazy from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
 
 from dga_core._utils.errors import InputError
 
@@ -68,9 +70,6 @@ def csv_blocks(table: pd.DataFrame, block_rows: int) -> Iterator[str]:
 
 def as_workbook(table: pd.DataFrame) -> bytes:
     """A table as an .xlsx file. Text is stored as text, so that "007" keeps its zeros and "=1+1" is no formula."""
-    from openpyxl import Workbook
-    from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE, WriteOnlyCell
-
     if len(table) >= _EXCEL_ROWS:
         raise InputError(f"An Excel sheet holds {_EXCEL_ROWS - 1:,} rows, and there are {len(table):,}. Write CSV.")
     texts = table.select_dtypes(["object", "string"])

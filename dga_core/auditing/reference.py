@@ -39,7 +39,7 @@ class Reference:
     is_real: bool = True
 
     @classmethod
-    def synthetic(cls) -> "Reference":
+    def synthetic(cls) -> Reference:
         """The stand-in for the corpus where the real data is not available."""
         return cls(with_fault(synthetic_rows(4000, seed=12345)), is_real=False)
 

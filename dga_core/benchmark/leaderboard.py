@@ -58,7 +58,7 @@ class ProtocolResults(Results):
                 table.loc[name, ["low", "high"]] = np.fmin(low, row["low"]), np.fmax(high, row["high"])
         return table
 
-    def pooled(self) -> "ProtocolResults":
+    def pooled(self) -> ProtocolResults:
         """Splits that share no test row as one, in which each of them counts equally."""
         tests = [split.test.assign(weight=1 / len(split.test)) for split in self.splits]
         results = ProtocolResults([replace(self.splits[0], test=pd.concat(tests))])

@@ -58,13 +58,13 @@ class Scoreboard(Predictions):
         self.results = cache(self.results)  # type: ignore[method-assign]
 
     @classmethod
-    def stored(cls, corpus: pd.DataFrame, ufpa: pd.DataFrame, reference: str) -> "Scoreboard":
+    def stored(cls, corpus: pd.DataFrame, ufpa: pd.DataFrame, reference: str) -> Scoreboard:
         """The benchmark itself, from the stored predictions."""
         trials = all_trials(corpus, ufpa)
         return cls(trials, stored_tables(trials), reference)
 
     @classmethod
-    def fitted(cls, data: pd.DataFrame, methods: Sequence[str]) -> "Scoreboard":
+    def fitted(cls, data: pd.DataFrame, methods: Sequence[str]) -> Scoreboard:
         """The same cross-validation on other data, for each track that it allows. The first method is the reference."""
         trials = own_data_trials(data)
         if not (methods := usable_on(data, methods)):

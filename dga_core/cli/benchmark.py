@@ -8,6 +8,8 @@ import click
 
 from dga_core.cli.file_options import file_options
 from dga_core.cli.labels import label_options, load_and_say
+lazy from dga_core.benchmark import assessment
+lazy from dga_core.benchmark.exchange import export_folds
 
 
 def _dataset_options(command: Callable[..., Any]) -> Callable[..., Any]:
@@ -30,8 +32,6 @@ def _dataset(dataset: str | None, keep_t1_t2: bool, **options: Any) -> dict[str,
 @_dataset_options
 def folds(folder: Path, **options: Any) -> None:
     """Write the benchmark's training and test rows to FOLDER as CSV files."""
-    from dga_core.benchmark.exchange import export_folds
-
     readme = export_folds(folder, **_dataset(**options)) / "README.txt"
     click.echo(f"Wrote the trials. {readme} says what to do with them.")
 
@@ -55,8 +55,6 @@ def assess(
 
     The other files' methods are compared with the first.
     """
-    from dga_core.benchmark import assessment
-
     if (names or len(predictions) > 1) and not len(names) == len(set(names)) == len(predictions):
         raise click.UsageError("Give each file a --name of its own, in the same order.")
     given: dict[str, Any] = {"out": out, "methods": methods, "language": language}

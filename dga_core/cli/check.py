@@ -5,6 +5,8 @@ from typing import Any
 
 import click
 
+lazy from dga_core.checking import check_claim
+
 
 def _how_often(percent: float) -> str:
     if percent < 1e-4:
@@ -65,8 +67,6 @@ def check(accuracy: str, test_rows: int, margin: str | None) -> None:
 
     Type the numbers as they are printed, since their decimals count: dga check 97.5 --test-rows 120 --margin 3.3
     """
-    from dga_core.checking import check_claim
-
     found = check_claim(accuracy, test_rows, margin)
     paragraphs = _paragraphs(found, accuracy.strip("% "), test_rows, margin and margin.strip("% "))
     click.echo("\n\n".join(click.wrap_text(paragraph, 100) for paragraph in paragraphs))

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import click
 
+lazy from dga_core.course.handout import GUIDE, class_copies, write_copies
+
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(file_okay=False, path_type=Path))
@@ -13,8 +15,6 @@ def course(folder: Path, teacher: bool) -> None:
 
     A file that has been changed or run is never replaced.
     """
-    from dga_core.course.handout import GUIDE, class_copies, write_copies
-
     copies = class_copies(folder, teacher)
     kept = write_copies(copies)
     for path in kept:

@@ -3,15 +3,20 @@
 import json
 import textwrap
 import warnings
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+lazy import pandas as pd
 
 from dga_core.cli.file_options import file_options
 from dga_core.cli.labels import label_options, load_and_say
-
-if TYPE_CHECKING:
-    import pandas as pd
+lazy from dga_core.auditing import audit_rows, default_reference, row_ranges
+lazy from dga_core.benchmark.outside import score_on_new_rows
+lazy from dga_core.data.corpus import zeroed_markers
+lazy from dga_core.data.datasets import REAL_SETS
+lazy from dga_core.data.sources import fetch_all
+lazy from dga_core.methods import METHODS
+lazy from dga_core.reader.samples import numbered_samples
 
 _FINDINGS_SHOWN, _RANGES_SHOWN = 5, 8  # Of repeated samples, and of each finding's rows. JSON has them all.
 
@@ -19,15 +24,11 @@ _FINDINGS_SHOWN, _RANGES_SHOWN = 5, 8  # Of repeated samples, and of each findin
 @click.command()
 def fetch() -> None:
     """Download the public sources into the cache, and check them."""
-    from dga_core.data.sources import fetch_all
-
     paths = fetch_all()
     click.echo(f"{len(paths)} sources checked in {paths[0].parent}")
 
 
-def _findings_as_text(findings: "pd.DataFrame", numbers: str) -> str:
-    from dga_core.auditing import row_ranges
-
+def _findings_as_text(findings: pd.DataFrame, numbers: str) -> str:
     lines = []
     for kind, found in findings.groupby("kind", sort=False):
         shown = found.head(_FINDINGS_SHOWN) if kind in ("duplicates", "conflicts") else found
@@ -58,13 +59,6 @@ def audit(file: str, form: str, methods: tuple[str, ...], **options: Any) -> Non
 
     Methods that were trained on the corpus are then scored on those rows that the corpus does not hold.
     """
-    from dga_core.auditing import audit_rows, default_reference
-    from dga_core.benchmark.outside import score_on_new_rows
-    from dga_core.data.corpus import zeroed_markers
-    from dga_core.data.datasets import REAL_SETS
-    from dga_core.methods import METHODS
-    from dga_core.reader.samples import numbered_samples
-
     table, reference = load_and_say(file, raw=True, **options), default_reference()
     findings = audit_rows(table, reference)
     not_checked = findings.attrs["not_checked"]

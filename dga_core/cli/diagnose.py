@@ -6,10 +6,17 @@ from pathlib import Path
 from typing import Any
 
 import click
+lazy import pandas as pd
 
 from dga_core._utils.files import BENCHMARK, write_whole
 from dga_core.cli.file_options import file_options
 from dga_core.vocabulary import GASES
+lazy from dga_core.diagnosis import output
+lazy from dga_core.diagnosis.fault import fitted_model
+lazy from dga_core.diagnosis.report import html_report
+lazy from dga_core.diagnosis.samples import examine
+lazy from dga_core.reader.roles import typed_samples
+lazy from dga_core.reader.samples import numbered_samples
 
 EXAMPLE_HISTORY = BENCHMARK.with_name("example_history.csv")
 _SAMPLE_VALUES = (*GASES, "CO", "CO2", "O2", "N2", "age")
@@ -70,20 +77,10 @@ def diagnose(
     _check_output(report, "--report", (".html", ".htm"), [file, model])
     _check_output(out, "--out", (".csv", ".xlsx", ".json"), [file, model])
 
-    import pandas as pd
-
-    from dga_core.diagnosis import output
-    from dga_core.diagnosis.fault import fitted_model
-    from dga_core.diagnosis.samples import examine
-    from dga_core.reader.roles import typed_samples
-    from dga_core.reader.samples import numbered_samples
-
     fitted = fitted_model(model)  # A wrong model file should not wait for a long file to be read.
     table = numbered_samples(file, **options) if file else pd.DataFrame(given, index=[1])
     findings = examine(typed_samples(table, name=transformer), fitted)
     if report:
-        from dga_core.diagnosis.report import html_report
-
         name, model_name = (click.format_filename(path, shorten=True) if path else None for path in (file, model))
         write_whole(report, html_report(findings, name or "One sample", model_name))
     if out:

@@ -5,6 +5,9 @@ from typing import Any
 
 import click
 
+lazy from dga_core._utils.files import write_whole
+lazy from dga_core.plots import redraw
+
 _SIZE = click.FloatRange(1, 40)
 
 
@@ -19,9 +22,6 @@ def figure(name: str, out: Path, **options: Any) -> None:
     """Draw a stored figure, such as 03/leads, again in your own style. Nothing is fitted."""
     if (kind := out.suffix.lower()[1:]) not in ("pdf", "svg", "png"):
         raise click.BadParameter("the name must end in .pdf, .svg or .png", param_hint="--out")
-
-    from dga_core._utils.files import write_whole
-    from dga_core.plots import redraw
 
     write_whole(out, redraw(name, **{key: value for key, value in options.items() if value is not None}).image(kind))
     click.echo(f"Wrote {out}")

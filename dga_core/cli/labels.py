@@ -7,6 +7,9 @@ from typing import Any
 
 import click
 
+lazy from dga_core.data.datasets import load_dataset
+lazy from dga_core.data.labelled import ColumnsChosen
+
 # A label may contain commas and equals signs, as in "Thermal, >=700 °C", but the code after it has neither.
 _PAIR = re.compile(r"(.+?)=([^=,]+)(?:,|$)")
 
@@ -32,9 +35,6 @@ def label_options(command: Callable[..., Any]) -> Callable[..., Any]:
 
 def load_and_say(file: str, **options: Any) -> Any:
     """Call `load_dataset`, and say on standard error which columns it took."""
-    from dga_core.data.datasets import load_dataset
-    from dga_core.data.labelled import ColumnsChosen
-
     with warnings.catch_warnings(action="ignore", category=ColumnsChosen):
         rows = load_dataset(file, **options)
     if "columns" in rows.attrs:

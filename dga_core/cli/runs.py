@@ -3,22 +3,27 @@
 import ast
 import os
 import signal
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import click
+lazy from jupyterlab import labapp
 
 from dga_core._utils.errors import InputError, install_command
 from dga_core.cli.file_options import file_options
 from dga_core.cli.labels import label_options
 from dga_core.cli.options import scheduler_option
+lazy from dga_core.runs import reproduce as single
+lazy from dga_core.runs import series
+lazy from dga_core.runs import verify as checks
 
 
 def _literal(text: str) -> Any:
     try:
         return ast.literal_eval(text)
-    except (ValueError, SyntaxError):
+    except ValueError, SyntaxError:
         return text
 
 
@@ -42,9 +47,8 @@ def reproduce(
     Repeat --dataset, or -p with the same name, to run each value into its own folder and collect the claims in one
     table: -p k_max 9 -p k_max 15.
     """
-    from dga_core.runs import reproduce as single
-    from dga_core.runs import series
-
+    # jsonschema would spend 2 s on loading this grammar for addresses, which it treats as optional and we never use.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the kernels are shut down then too.
     values: dict[str, list[Any]] = {"dataset": list(datasets)} if datasets else {}
     for name, text in parameters:
@@ -60,10 +64,8 @@ def reproduce(
 def verify(parts: tuple[str, ...]) -> None:
     """Check the stored results against a fresh run.
 
-    PARTS are notebooks (such as 02), or the words lessons, benchmark and readings. By default all are checked.
+    PARTS are notebooks (such as 02), or the words lessons, benchmark, readings and ladders. The default is all.
     """
-    from dga_core.runs import verify as checks
-
     found = checks.verify(parts, click.echo)
     click.echo(found.largest_drift())
     if found.differences:
@@ -77,7 +79,5 @@ def lab(arguments: tuple[str, ...]) -> None:
     """Open JupyterLab on this environment's kernel. ARGUMENTS, such as a folder, go to JupyterLab."""
     if find_spec("jupyterlab") is None:
         raise InputError(f"JupyterLab is not installed. To install it: {install_command('lab')}")
-    from jupyterlab.labapp import main
-
     os.environ["JUPYTER_PREFER_ENV_PATH"] = "1"
-    main(list(arguments))
+    labapp.main(list(arguments))

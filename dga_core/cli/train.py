@@ -8,6 +8,13 @@ import click
 from dga_core._utils.errors import InputError
 from dga_core.cli.file_options import file_options
 from dga_core.cli.labels import label_options, load_and_say
+lazy from dga_core.data.datasets import t1_t2_note
+lazy from dga_core.diagnosis import shipped
+lazy from dga_core.evaluation.fitting import fit_one
+lazy from dga_core.gases import gas_array
+lazy from dga_core.methods import get_method
+lazy from dga_core.models.ensemble.saving import save_model
+lazy from dga_core.vocabulary import MEANINGS, in_order
 
 _FEW_ROWS = 10
 
@@ -20,10 +27,6 @@ def _model_file(_: Any, __: Any, path: Path) -> Path:
 
 def _check_normal_class(rows: Any, meanings: dict[str, str]) -> None:
     """`dga diagnose` names every class but N as a fault, so a healthy class must not go by a name of its own."""
-    from dga_core.diagnosis import shipped
-    from dga_core.gases import gas_array
-    from dga_core.vocabulary import MEANINGS
-
     if (rows["fault"] == "N").any():
         return
     suspected = rows.assign(suspected=shipped.detector().suspects(gas_array(rows))).groupby("fault")["suspected"].mean()
@@ -51,12 +54,6 @@ def _check_normal_class(rows: Any, meanings: dict[str, str]) -> None:
 @file_options
 def train(file: str, out: Path, seed: int, **options: Any) -> None:
     """Fit the ensemble to a labelled FILE, and save it for `dga diagnose --model`."""
-    from dga_core.data.datasets import t1_t2_note
-    from dga_core.evaluation.fitting import fit_one
-    from dga_core.methods import get_method
-    from dga_core.models.ensemble.saving import save_model
-    from dga_core.vocabulary import in_order
-
     rows = load_and_say(file, **options)
     counts = rows["fault"].value_counts()[in_order(rows["fault"])]
     if len(counts) < 2:

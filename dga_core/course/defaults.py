@@ -8,6 +8,7 @@ from dga_core.evaluation.rungs import distinct_rungs, ladder_table
 from dga_core.plots import ladder
 from dga_core.saved import SavedResults
 from dga_core.study.study import Study
+lazy from dga_core.readings.ladders import LADDERS  # It imports every paper's method, which only this lesson needs.
 
 
 def _result(saved: SavedResults, name: str) -> pd.DataFrame:
@@ -29,8 +30,6 @@ def beside_default(study: Study, name: str = "claims", digits: int = 1) -> None:
 
 def show_ladder(notebook: str) -> pd.DataFrame:
     """Draw the ladder of a paper that reports an accuracy, such as "03_adaptive_knn", and give a row for each rung."""
-    from dga_core.readings.ladders import LADDERS  # It imports every paper's method, which only this lesson needs.
-
     table = ladder_table(LADDERS[notebook])
     # The lesson's own study would stamp the figure as synthetic where the real data is missing.
     toy_lesson().show(ladder(table, "test accuracy, %"), "Stored with the project, from runs on the real samples")

@@ -17,7 +17,7 @@ def numbers(answer: Any) -> np.ndarray:
     """A number, or any list, array or table of numbers."""
     try:
         return np.asarray(answer, dtype=float)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise WrongForm("The answer should be made of numbers, without words or units.") from None
 
 

@@ -64,7 +64,7 @@ def _is_untouched(path: Path) -> bool:
     try:
         notebook = nbformat.read(path, 4)
         return notebook.metadata.get("dga_copy") == _fingerprint(notebook)
-    except (ValueError, AttributeError, nbformat.ValidationError):  # It is no notebook, so it is not ours.
+    except ValueError, AttributeError, nbformat.ValidationError:  # It is no notebook, so it is not ours.
         return False
 
 

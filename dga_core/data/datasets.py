@@ -11,6 +11,7 @@ from dga_core._utils.errors import InputError
 from dga_core.data import corpus
 from dga_core.data.sources import SOURCES, DataUnavailable, fetch_all, read_source
 from dga_core.data.synthetic import synthetic_rows
+lazy from dga_core.data.labelled import labelled_rows  # The core's one door to the reader of users' files.
 
 REAL_SETS = ("corpus", *SOURCES)
 
@@ -61,8 +62,6 @@ def load_dataset(
     [['T3', 0], ['T3', 0], ['PD', 1]]
     """
     if isinstance(name, pd.DataFrame) or name not in (*REAL_SETS, "synthetic"):
-        from dga_core.data.labelled import labelled_rows  # The core's one door to the reader of users' files.
-
         own = name if isinstance(name, pd.DataFrame) else Path(name)
         if isinstance(own, Path) and not own.exists():
             raise InputError(f"{name} is neither a file nor one of {', '.join(REAL_SETS)}, synthetic.")

@@ -187,7 +187,7 @@ def fetched_within(seconds: float, names: Iterable[str]) -> bool:
     threading.Thread(target=download, name="download", daemon=True).start()
     try:
         return bool(outcome.result(seconds))
-    except (TimeoutError, DataUnavailable):
+    except TimeoutError, DataUnavailable:
         return False
 
 

@@ -79,7 +79,7 @@ class RepeatScores:
     def __post_init__(self) -> None:
         object.__setattr__(self, "values", np.asarray(self.values, dtype=float))
 
-    def __sub__(self, other: "RepeatScores") -> Self:
+    def __sub__(self, other: RepeatScores) -> Self:
         return replace(
             self, values=self.values - other.values, share_of_rows=max(self.share_of_rows, other.share_of_rows)
         )
@@ -119,7 +119,7 @@ class RowScores:
     training_share: float  # The share of the data set that one repeat trains on.
     paired: bool = False  # Whether these are differences between two methods.
 
-    def __sub__(self, other: "RowScores") -> Self:
+    def __sub__(self, other: RowScores) -> Self:
         return replace(self, values=self.values - other.values, paired=True)
 
     def only(self, rows: Any) -> Self:

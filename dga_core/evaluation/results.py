@@ -223,7 +223,7 @@ def _method_key(method: Any) -> Any:
     """
     try:
         return object() if b"__main__" in pickle.dumps(method) else joblib.hash(method)
-    except (pickle.PicklingError, AttributeError):  # Such as a method that holds a lambda.
+    except pickle.PicklingError, AttributeError:  # Such as a method that holds a lambda.
         return object()
 
 

@@ -335,7 +335,7 @@ class CNN(Classifier):
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
 
     @staticmethod
-    def fit_together(jobs: list[tuple["CNN", Any, Any]]) -> None:
+    def fit_together(jobs: list[tuple[CNN, Any, Any]]) -> None:
         """Fit each (model, X, y) in place, on threads. Each model learns exactly what it would have learnt alone."""
         Parallel(-1, backend="threading")(delayed(model.fit)(X, y) for model, X, y in jobs)
 

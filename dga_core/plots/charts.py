@@ -12,6 +12,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter, MaxNLocator, NullFormatter
 from matplotlib.transforms import offset_copy
+lazy import seaborn  # It takes a second to load.
 
 from dga_core.plots.style import (
     COLUMN,
@@ -191,8 +192,6 @@ def heatmaps(tables: Panels, unit: str, digits: int = 0, **options: Any) -> Plot
 def draw_heatmaps(
     numbers: pd.DataFrame, unit: str, digits: int, xlabel: str, ylabel: str, width: float | None = None
 ) -> Figure:
-    import seaborn  # It takes a second to load.
-
     tables = {title: table.dropna(axis=1, how="all") for title, table in _by_panel(numbers).items()}
     n_rows, n_columns = np.max([table.shape for table in tables.values()], axis=0)
     width = width or (COLUMN if len(tables) == 1 and n_columns <= 7 and n_rows <= 9 else PAGE)

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import pandas as pd
 from matplotlib.figure import Figure
+lazy import seaborn  # It takes a second to load.
 
 from dga_core.plots.style import PAGE, PAPER_MARK, Plot, colour, drawing, legend, literal, panels
 
@@ -23,7 +24,8 @@ def draw_curves(numbers: pd.DataFrame, ylabel: str) -> Figure:
     methods = list(numbers.index.unique(0))
     for row, method in enumerate(methods):
         curve, area, tint = numbers.loc[method].drop("area"), numbers.loc[method, "area"], colour(method, row)
-        left.plot(curve.index.astype(float), curve["mean"], color=tint, label=literal(method))
+        x, y = curve.index.astype(float), curve["mean"].to_numpy()
+        seaborn.lineplot(x=x, y=y, estimator=None, color=tint, label=literal(method), legend=False, ax=left)
         right.plot([area["low"], area["high"]], [row, row], color=tint, linewidth=2.2)
         right.plot(area["mean"], row, "o", color=tint, markersize=5)
         right.annotate(f"{area['mean']:.1f}", (area["mean"], row), (0, 6), textcoords="offset points", ha="center")

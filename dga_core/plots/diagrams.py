@@ -26,18 +26,7 @@ def _arrow(ax: Any, start: Any, end: Any) -> None:
 
 
 def flow(steps: Sequence[str], loop: tuple[int, int, str] | None = None) -> Plot:
-    """A flow chart of steps from top to bottom.
-
-    Parameters
-    ----------
-    steps : list of str
-    loop : (int, int, str), optional
-        An arrow back: from which step, to which step, and on what condition.
-
-    Returns
-    -------
-    Plot
-    """
+    """A flow chart from top to bottom. `loop` is an arrow back: from which step, to which, and on what condition."""
     return draw_flow(pd.DataFrame({"step": steps}), loop=loop and list(loop))
 
 
@@ -60,17 +49,7 @@ def draw_flow(numbers: pd.DataFrame, loop: list[Any] | None) -> Figure:
 
 
 def tree(children: Mapping[str, Sequence[str]]) -> Plot:
-    """A tree of boxes and arrows.
-
-    Parameters
-    ----------
-    children : dict of list
-        The children of each inner node. The first key is the root.
-
-    Returns
-    -------
-    Plot
-    """
+    """A tree of boxes and arrows, from the children of each inner node. The first key is the root."""
     links = [(parent, child) for parent, below in children.items() for child in below]
     return draw_tree(pd.DataFrame(links, columns=["parent", "child"]))
 
@@ -98,19 +77,10 @@ def draw_tree(numbers: pd.DataFrame) -> Figure:
 
 
 def layers(networks: Mapping[str, Sequence[np.ndarray]], names: Sequence[str] = ()) -> Plot:
-    """Networks as dots and wires, side by side.
+    """Networks as dots and wires, side by side under their titles. `names` are those of the layers.
 
-    Parameters
-    ----------
-    networks : dict of list of ndarray
-        By the title of the panel, a (unit, next unit) matrix between each two layers. 0 is no wire, and 1 is a
-        wire with a weight of its own. Wires with the same higher number share one weight.
-    names : list of str, optional
-        The names of the layers.
-
-    Returns
-    -------
-    Plot
+    A network is a (unit, next unit) matrix between each two layers. 0 is no wire, and 1 is a wire with a weight of its
+    own. Wires with the same higher number share one weight.
     """
     rows = [
         (title, layer, unit, " ".join(f"{wire:.0f}" for wire in wires) + ";")  # The semicolon keeps one wire a text.

@@ -6,36 +6,32 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
+lazy import seaborn  # It takes a second to load.
 
 from dga_core.plots.style import COLUMN, MARKERS, PAGE, Plot, colour, drawing, legend, literal, panels
 from dga_core.vocabulary import MEANINGS, in_order
 
+_DOTS = {"linewidth": 0.25, "edgecolor": "0.2", "zorder": 3}
+
+
+def _marker(fault: Any, position: int) -> str:
+    """A fault code has the same shape in every figure."""
+    return MARKERS[(list(MEANINGS).index(fault) if fault in MEANINGS else position) % len(MARKERS)]
+
 
 def scatter_by_fault(ax: Any, x: Any, y: Any, faults: Any, size: float = 14) -> None:
+    """For the Duval diagrams, of which a lab report draws too many to wait for seaborn."""
     x, y, faults = np.asarray(x), np.asarray(y), np.asarray(faults)
     for i, fault in enumerate(in_order(faults)):
-        rows, shape = faults == fault, list(MEANINGS).index(fault) if fault in MEANINGS else i
-        style = {"marker": MARKERS[shape % len(MARKERS)], "linewidth": 0.25, "edgecolor": "0.2", "zorder": 3}
-        ax.scatter(x[rows], y[rows], size, colour(fault, i), label=literal(fault), **style)
+        rows = faults == fault
+        ax.scatter(x[rows], y[rows], size, colour(fault, i), marker=_marker(fault, i), label=literal(fault), **_DOTS)
 
 
 def samples(points: pd.DataFrame, numbers: pd.DataFrame, ring: str = "", level: float | None = None) -> Plot:
-    """A point for each row.
+    """The first two columns of `points` against each other, coloured by the column `fault`.
 
-    Parameters
-    ----------
-    points : DataFrame
-        The first two columns are drawn against each other, and the column `fault` gives the colours.
-    numbers : DataFrame
-        A summary of the points, which is stored in their place.
-    ring : str, optional
-        A column of true or false. The rows where it is true are ringed.
-    level : float, optional
-        The height of a dashed line.
-
-    Returns
-    -------
-    Plot
+    `numbers` is a summary of the points, which is stored in their place. `ring` names a column of true or false, for
+    the rows to ring, and `level` is the height of a dashed line.
     """
     return draw_samples(numbers, points=points.reset_index(drop=True), ring=ring, level=level)
 
@@ -50,7 +46,12 @@ def draw_samples(numbers: pd.DataFrame, points: pd.DataFrame, ring: str, level: 
         drawn[y] = points[y].map(names.index)
         ax.set_yticks(range(len(names)), map(literal, names))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=in_a_row, steps=[1, 2, 5, 10]))
-    scatter_by_fault(ax, drawn[x], drawn[y], drawn["fault"])
+    faults, labels = list(enumerate(in_order(points["fault"]))), points["fault"].map(literal)
+    palette = {literal(fault): colour(fault, i) for i, fault in faults}
+    markers = {literal(fault): _marker(fault, i) for i, fault in faults}
+    looks = {"hue": labels, "hue_order": list(palette), "palette": palette, "style": labels, "markers": markers}
+    seaborn.scatterplot(drawn, x=x, y=y, s=14, ax=ax, **looks, **_DOTS)
+    ax.get_legend().remove()  # Its entries go beneath the figure.
     if ring:
         ringed = drawn[drawn[ring]]
         ax.scatter(ringed[x], ringed[y], 60, facecolor="none", edgecolor="black", linewidth=0.8, label=ring, zorder=4)

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 from python_calamine import CalamineWorkbook, SheetVisibleEnum
+lazy from openpyxl import load_workbook
 
 from dga_core._utils.errors import InputError
 from dga_core.reader.cells import Cells, GasCount, IsSample, as_text, best_header, check_size
@@ -107,8 +108,6 @@ def _sheet_with_gases(grids: dict[str, _Grid], count: GasCount) -> tuple[str, in
 
 def _restore_errors_and_find_per_cent(data: bytes, name: str, grid: _Grid) -> _RowsByColumn:
     """calamine gives an error such as #REF! as an empty cell, and no formats. openpyxl has both, but is slower."""
-    from openpyxl import load_workbook
-
     per_cent: _RowsByColumn = defaultdict(set)
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", module="openpyxl")  # It lists the parts that it would drop on saving.

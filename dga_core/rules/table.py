@@ -20,7 +20,7 @@ class Interval:
     high: float
 
     @classmethod
-    def parse(cls, text: str) -> "Interval":
+    def parse(cls, text: str) -> Interval:
         """Read "<1", "<=1", ">1", ">=1" or a range such as "[0.1, 1)"."""
         if text[0] in "<>":
             closed, end = "=" in text, text.lstrip("<>=")

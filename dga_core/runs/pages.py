@@ -19,6 +19,7 @@ from dga_core.runs import summary
 from dga_core.runs.record import Record
 from dga_core.saved import SavedResults
 from dga_core.study.outputs import table_html
+lazy from dga_core.plots.equations import equation_svg  # Loading matplotlib would delay a run that has no equation.
 
 _MANUAL = NOTEBOOKS.with_name("docs")
 # Code spans come first, so that a dollar sign inside one is left alone.
@@ -34,8 +35,6 @@ _FOLDING_TEMPLATE = """{% extends "index.html.j2" %}
 
 @cache
 def _equation(tex: str, block: bool) -> str:
-    from dga_core.plots.equations import equation_svg  # Loading matplotlib would delay a run that has no equation.
-
     tex = " ".join(tex.split())
     # Written as character references, so that Markdown finds nothing to interpret in the TeX.
     source = re.sub(r"[^A-Za-z0-9 ]", lambda symbol: f"&#{ord(symbol[0])};", tex)

@@ -50,7 +50,7 @@ def compare_results(fresh: Path, stored: Path, whole: bool = True) -> Comparison
     for name in (name for name in ours.index if name in theirs.index):
         try:
             part = _compare_result(name, ours, theirs, whole)
-        except (ValueError, OSError):
+        except ValueError, OSError:
             part = Comparison([f"{name} cannot be read"])
         found.differences += part.differences
         found.drifts += part.drifts

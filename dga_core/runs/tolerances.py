@@ -34,7 +34,7 @@ class Comparison:
     differences: list[str] = field(default_factory=list)
     drifts: list[Drift] = field(default_factory=list)
 
-    def include(self, other: "Comparison", place: str) -> None:
+    def include(self, other: Comparison, place: str) -> None:
         """Add the findings of another comparison, which was made in `place`."""
         self.differences += [f"{place}: {difference}" for difference in other.differences]
         self.drifts += [drift._replace(description=f"{place}: {drift.description}") for drift in other.drifts]

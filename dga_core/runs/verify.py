@@ -22,6 +22,11 @@ from dga_core.runs.notebooks import find_notebooks, side_by_side, solved_lessons
 from dga_core.runs.request import Request
 from dga_core.runs.stored import compare_results, stored_files
 from dga_core.runs.tolerances import Comparison, Drift
+lazy from dga_core.benchmark.store import check_benchmark
+lazy from dga_core.evaluation.ladder import check_ladder
+lazy from dga_core.evaluation.readings import check_readings
+lazy from dga_core.readings import all_readings
+lazy from dga_core.readings.ladders import LADDERS
 
 
 def _run_nbval(path: Path, work: Path) -> Comparison:
@@ -65,22 +70,14 @@ def verify_notebook(path: Path, figures: Path, work: Path) -> Comparison:
 
 
 def _check_benchmark() -> list[str]:
-    from dga_core.benchmark.store import check_benchmark
-
     return check_benchmark()
 
 
 def _check_readings() -> list[str]:
-    from dga_core.evaluation.readings import check_readings
-    from dga_core.readings import all_readings
-
     return [problem for readings in all_readings().values() for problem in check_readings(readings)]
 
 
 def _check_ladders() -> list[str]:
-    from dga_core.evaluation.ladder import check_ladder
-    from dga_core.readings.ladders import LADDERS
-
     return [problem for ladder in LADDERS.values() for problem in check_ladder(ladder)]
 
 

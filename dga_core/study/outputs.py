@@ -9,7 +9,7 @@ import hashlib
 import html
 import json
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import pandas as pd
 from IPython.display import display
@@ -18,9 +18,7 @@ from dga_core._utils.spreadsheet import as_csv
 from dga_core.evaluation.claims import verdict_in_words
 from dga_core.saved import flat_names, flat_table, has_keys
 from dga_core.study.tolerances import Limits, Tolerance, limits_of
-
-if TYPE_CHECKING:  # The runner reads outputs too, and need not wait for matplotlib.
-    from dga_core.plots.style import Plot
+lazy from dga_core.plots.style import Plot
 
 METADATA_KEY = "dga"
 
@@ -78,12 +76,12 @@ def claims_to_read(claims: pd.DataFrame) -> pd.DataFrame:
     )[["claim", "verdict", "reported", "ours", "low", "high", "section", "note"]]
 
 
-def _labels(plot: "Plot") -> list[str]:
+def _labels(plot: Plot) -> list[str]:
     labels = (label for ax in plot.figure.axes for label in (ax.get_title(), ax.get_ylabel(), ax.get_xlabel()))
     return list(dict.fromkeys(" ".join(label.split()) for label in labels if label))
 
 
-def alt_text(plot: "Plot", caption: str) -> str:
+def alt_text(plot: Plot, caption: str) -> str:
     """Words for a reader who cannot see the figure: its caption, its axes and its legend."""
     entries = [text.get_text() for legend in plot.figure.legends for text in legend.get_texts()]
     parts = {"Axes and panels": _labels(plot), "Legend": entries}
@@ -91,7 +89,7 @@ def alt_text(plot: "Plot", caption: str) -> str:
     return " ".join(f"{sentence}." for sentence in sentences if sentence) or "A diagram."
 
 
-def display_plot(plot: "Plot", caption: str, limits: Limits) -> bytes:
+def display_plot(plot: Plot, caption: str, limits: Limits) -> bytes:
     """Show the figure, and return its PNG."""
     if caption:
         display(_heading(caption), raw=True)

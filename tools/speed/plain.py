@@ -17,7 +17,7 @@ class SVCTree(ClassifierMixin, BaseEstimator):
         self.C = C
         self.gamma = gamma
 
-    def fit(self, X: np.ndarray, y: np.ndarray) -> "SVCTree":
+    def fit(self, X: np.ndarray, y: np.ndarray) -> SVCTree:
         self.classes_, self.nodes_ = split_order(X, y), []
         for label in self.classes_[:-1]:
             self.nodes_.append(SVC(C=self.C, gamma=self.gamma).fit(X, y == label))

@@ -98,7 +98,7 @@ def _unpacked(path: str | Path) -> Arrays:
                 file.seek(0)
                 with np.load(file, allow_pickle=False) as archive:
                     return {name: np.asarray(archive[name]) for name in archive}
-        except (BadZipFile, EOFError, MemoryError, OSError, RuntimeError, ValueError, zlib.error):
+        except BadZipFile, EOFError, MemoryError, OSError, RuntimeError, ValueError, zlib.error:
             raise InputError(
                 f"{path} is not a model file, or is damaged. `dga train` and `save_model` write model files; "
                 "a pickled model is never loaded."
