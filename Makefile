@@ -1,8 +1,7 @@
 .DEFAULT_GOAL := help
 
-# An active conda environment is used if it holds what environment.yml asks for; otherwise .venv is built.
-CONDA_MARKS := $(wildcard $(foreach p,pytorch-cpu-2.13 nbval python-calamine,$(CONDA_PREFIX)/conda-meta/$(p)*.json))
-ifeq ($(words $(CONDA_MARKS)),3)
+# An active conda environment is used if environment.yml has built it; otherwise .venv is built.
+ifneq ($(and $(CONDA_PREFIX),$(wildcard $(CONDA_PREFIX)/bin/dga),$(wildcard $(CONDA_PREFIX)/bin/lint-imports)),)
 PY := $(CONDA_PREFIX)/bin/python
 else
 PY := .venv/bin/python

@@ -1,55 +1,12 @@
-# For conda and for Binder. The same packages as pyproject.toml.
-# Those that decide the numbers are held to the same release series.
+# For conda and for Binder. conda-forge lacks some of our packages for this Python, so pip installs them all.
 name: dga-core
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - python=3.11
+  - python=3.15
   - pip
-  - editables
-  - hatchling
-  - chardet>=7.4
-  - click>=8.2
-  - distributed
-  - executing
-  - filelock
-  - hypothesis
-  - ipykernel
-  - ipywidgets
-  - jinja2
-  - joblib>=1.5
-  - jupyterlab
-  - llvmlite
-  - matplotlib
-  - mypy
-  - nbconvert>=7.16.6
-  - nbval
-  - numba>=0.61
-  - numpy=2.4
-  - openpyxl
-  - pandas=3
-  - papermill
-  - platformdirs
-  - psutil
-  - pyarrow
-  - pytest
-  - pytest-xdist
-  - python-calamine>=0.4,<0.13
-  - pytorch-cpu=2.13.0
-  - pyyaml
-  - requests>=2.33
-  - ruff
-  - scikit-learn=1.9
-  - scipy=1.17
-  - seaborn
-  - threadpoolctl
-  - tqdm
-  - urllib3>=2.6.3
   - pip:
-      - import-linter
-      - myst-nb
-      - sphinx
-      - sphinx-book-theme
-      - sphinx-mathjax-offline
-      - -e .
+      - --extra-index-url https://download.pytorch.org/whl/cpu # PyPI's PyTorch for Linux brings several GB for CUDA.
+      - -c constraints.txt
+      - -e .[torch,lab,dask,docs,dev]

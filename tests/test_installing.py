@@ -42,13 +42,13 @@ def test_an_index_in_a_file_counts(commands, monkeypatch, tmp_path):
 
 
 def test_an_interpreter_that_the_pins_lack_is_passed_over_or_refused(monkeypatch):
-    versions = {"python3": "3.15", "python3.13": "3.13"}
+    versions = {"python3": "3.13", "python3.15": "3.15"}
     monkeypatch.setattr(environment, "_answer", lambda python, *_: versions.get(python, ""))
-    assert environment.choose_python("") == "python3.13"
-    with pytest.raises(SystemExit, match="3.11 to 3.14.*python3 is not one"):
+    assert environment.choose_python("") == "python3.15"
+    with pytest.raises(SystemExit, match="Python 3.15.*python3 is not one"):
         environment.choose_python("python3")
-    del versions["python3.13"]
-    with pytest.raises(SystemExit, match="3.11 to 3.14.*None was found"):
+    del versions["python3.15"]
+    with pytest.raises(SystemExit, match="Python 3.15.*None was found"):
         environment.choose_python("")
 
 

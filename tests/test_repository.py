@@ -16,14 +16,16 @@ def names(requirements):
     return {re.match(r"[\w-]+", line)[0].lower().replace("_", "-") for line in requirements if line[0] != "#"}
 
 
-def test_pip_and_conda_name_the_same_packages():
+def test_every_package_is_pinned_and_every_route_has_the_same_python():
     project = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["project"]
     del project["optional-dependencies"]["jax"]  # Only a timing uses it, and neither route installs it.
     pip = names(sum(project["optional-dependencies"].values(), project["dependencies"]))
-    *from_conda, from_pip = yaml.safe_load((CHECKOUT / "environment.yml").read_text())["dependencies"]
-    from_pip["pip"].remove("-e .")  # Binder installs nothing but this file, so it must bring the project too.
-    assert names(from_conda + from_pip["pip"]) - {"python", "pip", "pytorch-cpu"} == pip - {"torch"}
     assert pip <= names((CHECKOUT / "constraints.txt").read_text().splitlines())
+    python, _, from_pip = yaml.safe_load((CHECKOUT / "environment.yml").read_text())["dependencies"]
+    assert f"-e .[{','.join(project['optional-dependencies'])}]" in from_pip["pip"]  # Binder installs nothing else.
+    version = (CHECKOUT / ".python-version").read_text().strip()
+    assert (python, project["requires-python"]) == (f"python={version}", f">={version}")
+    assert f"python:{version}" in (CHECKOUT / ".devcontainer" / "devcontainer.json").read_text()
 
 
 def test_the_citation_and_the_changelog_name_this_version():

@@ -7,8 +7,9 @@ import platform
 import re
 import subprocess
 import sys
+from pathlib import Path
 
-PINNED_PYTHONS = ("3.11", "3.12", "3.13", "3.14")  # Those that have wheels for every pin in constraints.txt.
+PYTHON = Path(__file__).parents[1].joinpath(".python-version").read_text().strip()  # The pins have wheels for it.
 OLDEST_MACOS = 14
 CPU_INDEX = "https://download.pytorch.org/whl/cpu"
 VENV_PYTHON = ".venv/bin/python"
@@ -25,7 +26,7 @@ def _answer(python: str, *arguments: str) -> str:
 
 def _works(python: str) -> bool:
     # Debian and Ubuntu ship Python without ensurepip, which venv needs.
-    return _answer(python, "-c", "import ensurepip, sys; print('%d.%d' % sys.version_info[:2])") in PINNED_PYTHONS
+    return _answer(python, "-c", "import ensurepip, sys; print('%d.%d' % sys.version_info[:2])") == PYTHON
 
 
 def _identity(python: str) -> str:
@@ -34,13 +35,13 @@ def _identity(python: str) -> str:
 
 def choose_python(wanted: str) -> str:
     """The interpreter that was asked for, or else the first that works, starting with that of an existing .venv."""
-    candidates = [wanted] if wanted else [VENV_PYTHON, "python3", *(f"python{version}" for version in PINNED_PYTHONS)]
+    candidates = [wanted] if wanted else [VENV_PYTHON, "python3", f"python{PYTHON}"]
     for python in candidates:
         if _works(python):
             return python
     found = f"{wanted} is not one" if wanted else "None was found"
     sys.exit(
-        f"The pinned packages need Python {PINNED_PYTHONS[0]} to {PINNED_PYTHONS[-1]}, with venv (on Debian and "
+        f"The pinned packages need Python {PYTHON}, with venv (on Debian and "
         f"Ubuntu, the package python3-venv). {found}. Name one with `make PYTHON=/path/to/python`. {_OTHER_ROUTES}"
     )
 

@@ -11,9 +11,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        include:
-          - { versions: lowest, python: "3.11" }
-          - { versions: newest, python: "3.14" }
+        versions: [lowest, newest]
     # PyPI's PyTorch for macOS has no CUDA, so the torch extra can be checked too.
     runs-on: macos-latest
     timeout-minutes: 60
@@ -24,6 +22,6 @@ jobs:
       - uses: actions/checkout@v6
       - uses: actions/setup-python@v6
         with:
-          python-version: ${{ matrix.python }}
+          python-version-file: .python-version
       - run: python -m pip install . && dga fetch
       - run: .ci/check-versions ${{ matrix.versions }}
