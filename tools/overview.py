@@ -24,8 +24,16 @@ _TEMPLATES.globals["in_words"] = verdict_in_words
 _BLOCK = re.compile(r"(?s)(<!-- (\w+) -->\n)(.*?)<!-- end -->")  # The template has a macro of the block's name.
 
 
-def _verdict_counts(saved: SavedResults, name: str) -> dict[str, int]:
-    return saved.table(name)["verdict"].value_counts().to_dict() if name in saved.index else {}
+def _verdict_counts(saved: SavedResults, name: str) -> list[tuple[str, int, float | None]]:
+    """Each verdict, how often it is given, and for `consistent` the largest reach."""
+    if name not in saved.index:
+        return []
+    table = saved.table(name)
+    reach = table.query("verdict == 'consistent'")["reach"].max() if "reach" in table else None
+    return [
+        (str(verdict), n, reach if verdict == "consistent" else None)
+        for verdict, n in table["verdict"].value_counts().items()
+    ]
 
 
 def _paper(method: str, saved: SavedResults) -> dict[str, Any]:

@@ -7,12 +7,12 @@ import time
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
 from joblib import Parallel, delayed, parallel_config
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
 from dga_core._utils.errors import InputError, install_command
@@ -47,10 +47,17 @@ def edited_modules() -> list[tuple[str, float]]:
     return sorted((file, saved) for file in own if (saved := os.path.getmtime(file)) > _BEGAN)
 
 
+@lru_cache(maxsize=1)
+def _thread_pools(n_modules: int) -> ThreadpoolController:
+    """Finding the libraries' pools takes as long as a small fit, so it is done again only after an import."""
+    return ThreadpoolController()
+
+
 def _on_one_thread(function: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[Any, list[tuple[str, Any]]]:
     """The task's result, and its warnings, which no one would see in a worker."""
     # One thread wherever a task runs: no oversubscription, and the same rounding for any number of workers.
-    with threadpool_limits(1), parallel_config(backend="sequential"), warnings.catch_warnings(record=True) as caught:
+    one_thread = _thread_pools(len(sys.modules)).limit(limits=1)
+    with one_thread, parallel_config(backend="sequential"), warnings.catch_warnings(record=True) as caught:
         result = function(*arguments)
     return result, [(str(warning.message), warning.category) for warning in caught]
 

@@ -80,12 +80,16 @@ def draw_ladders(numbers: pd.DataFrame) -> Figure:
 
 def _climb(ax: Any, rungs: pd.DataFrame) -> None:
     climbed = _STEPS | _FOR_A_LEAD if depends_on_rivals(rungs) else _STEPS
-    for data, its_rungs in rungs.groupby("data", sort=False):
+    ruled_out = rungs["outcome"] == "ruled out"
+    if not depends_on_rivals(rungs):  # One point then stands for tuned and for untuned rivals, and either may fit.
+        point = [rungs["data"], rungs["tuned_on"] == "training rows", rungs["best_of"]]
+        ruled_out = ruled_out.groupby(point).transform("all")
+    for data, its_rungs in rungs.assign(hollow=ruled_out).groupby("data", sort=False):
         steps = its_rungs.set_index(["tuned_on", "best_of"]).loc[list(climbed.values())]
         name, tint = _DATA.get(str(data), _ONE_SOURCE)
         width, layer = (1.8, 3) if data in _DATA else (0.9, 2)
         ax.plot(list(climbed), steps["ours"], color=tint, linewidth=width, zorder=layer, label=name)
-        faces = np.where(steps["outcome"] == "ruled out", "white", tint)
+        faces = np.where(steps["hollow"], "white", tint)
         ax.scatter(list(climbed), steps["ours"], 10 * width + 6, faces, edgecolors=tint, zorder=layer + 0.5)
     if (rungs["outcome"] == "ruled out").any():
         ax.scatter([], [], 24, "white", edgecolors="0.3", label="ruled out: it misses the baselines' scores")

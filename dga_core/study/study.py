@@ -83,7 +83,7 @@ class Study:
         """Whether stored results, such as the readings, belong here. They say nothing about other data."""
         if self._real and self._run.kind in ("custom", "quick"):
             print(f"This uses the stored {what}, which this run's settings do not change.")
-        return self.can(self._real, f"the stored {what} describe the public data sets only")
+        return self.can(self._real, f"the stored {what} can describe only the public data sets")
 
     def evaluate(self, methods: Mapping[Any, Any], splits: list[Split]) -> Results:
         """As `evaluate`, but a fit that this study has made before is not made again."""
