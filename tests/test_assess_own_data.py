@@ -3,6 +3,7 @@
 import re
 import shutil
 import subprocess
+import warnings
 from pathlib import Path
 from string import Formatter
 
@@ -77,6 +78,17 @@ def test_a_small_file_gets_only_what_it_can_give_and_the_paragraph_says_so(found
     assert re.search("too small to separate full from [^.]*- logs", text) and "too small" in repr(found)
     assert not re.search("too small[^.]*guess", text)
     assert not any(words in text for words in ("frozen", "merged", "outside test", "Learning", "gate", "[2]"))
+
+
+def test_no_deprecation_warning_buries_the_summary(file, tmp_path, no_figures):
+    with warnings.catch_warnings(action="error", category=FutureWarning):
+        found = assess(GaussianNB(), out=tmp_path, methods=[], dataset=file, keep_t1_t2=True)
+    assert found.tables["per_class_all"]["recall"].nunique() > 1
+
+
+def test_a_table_of_one_repeat_says_so(found):
+    assert found.tables["noise_all"].loc[("full", 0), "accuracy"] != found.tables["leaderboard_all"].accuracy["full"]
+    assert "first repeat" in (found.folder / "noise_all.tex").read_text("utf-8")
 
 
 def test_its_figures_can_be_restyled(found, tmp_path):

@@ -1,4 +1,4 @@
-"""The benchmark's figures, at the width of a journal's column. A user's method has the same colour in all of them."""
+"""The benchmark's figures, at the width of a journal's column. The first method has one colour in all of them."""
 
 from collections.abc import Mapping
 from typing import Any

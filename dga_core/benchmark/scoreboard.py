@@ -97,7 +97,9 @@ class Scoreboard(Predictions):
         truth = classes.get_indexer(np.concatenate(results.truth))
         for name, parts in results.predicted.items():
             said = classes.get_indexer(np.concatenate(parts))
-            *scores, _ = precision_recall_fscore_support(truth, said, labels=range(len(classes)), zero_division=np.nan)
+            *scores, _ = precision_recall_fscore_support(
+                truth, said, labels=range(len(classes)), average=None, zero_division=np.nan
+            )
             tables[name] = pd.DataFrame(100 * np.transpose(scores), classes, ["precision", "recall", "f1"])
             tables[name].insert(0, "rows", results.rows["fault"].value_counts())
         return pd.concat(tables, names=["method"])
