@@ -149,3 +149,10 @@ def test_the_convergence_figure_shows_the_running_best_beside_random_search():
     np.testing.assert_allclose(fitness["random search"], [values[:, :n].min(axis=1).mean() for n in range(1, 7)])
     assert fitness["early", 1] > fitness["early", 2] == fitness["early", 6]
     np.testing.assert_allclose(lead["early"], fitness["random search"] - fitness["early"], atol=1e-9)
+
+
+def test_the_convergence_figure_takes_a_data_sets_name_and_other_words():
+    words = {"trials": "Versuche", "random search": "Zufall", "lead over random search, points": "Vorsprung"}
+    figure = plots.convergence({"WOA": "woa"}, "synthetic", 2, 60, words=words, n_agents=2, n_iterations=1).figure
+    assert (figure.axes[1].get_xlabel(), figure.axes[1].get_ylabel()) == ("Versuche", "Vorsprung")
+    assert [text.get_text() for text in figure.legends[0].get_texts()] == ["WOA", "Zufall"]

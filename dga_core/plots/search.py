@@ -1,6 +1,7 @@
 """Searches for an SVM's settings: how quickly they converge, and where their agents go."""
 
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FormatStrFormatter
 
 from dga_core._utils.errors import InputError
+from dga_core.data.datasets import load_dataset
 from dga_core.evaluation.results import Results, evaluate
 from dga_core.evaluation.splits import Split, draws
 from dga_core.methods import get_method
@@ -23,16 +25,18 @@ _N_SNAPSHOTS = 3
 
 def convergence(
     optimisers: Mapping[str, str | Optimiser],
-    data: pd.DataFrame,
+    data: pd.DataFrame | str | Path,
     n_repeats: int = 10,
     n_train: int = 200,
     seed: int = 0,
+    words: Mapping[str, str] | None = None,
     **settings: Any,
 ) -> Plot:
     """The best fitness against the number of trials, for each optimiser and for random search.
 
     `optimisers` holds your functions or the names of ours, by the label that the legend shows. Each tunes a tree of
-    SVMs on the same `n_repeats` draws of `n_train` rows from `data`, which is a table from `load_dataset`. `settings`
+    SVMs on the same `n_repeats` draws of `n_train` rows from `data`, which is a table from `load_dataset`, or a name
+    or path to give it. `words` are shown in the place of the figure's labels, as in {"trials": "评价次数"}. `settings`
     are those of "woa-svm", such as `n_agents` and `n_iterations`; the tree is not boosted unless you give `n_rounds`.
 
     >>> from dga_core import load_dataset
@@ -47,10 +51,11 @@ def convergence(
         name: get_method("woa-svm", optimiser=optimiser, **{"n_rounds": 1} | settings)
         for name, optimiser in (compared | {RANDOM_SEARCH: "random"}).items()
     }
-    return convergence_of(evaluate(methods, draws(data, n_train, n_repeats, seed)))
+    rows = data if isinstance(data, pd.DataFrame) else load_dataset(data)
+    return convergence_of(evaluate(methods, draws(rows, n_train, n_repeats, seed)), words)
 
 
-def convergence_of(results: Results) -> Plot:
+def convergence_of(results: Results, words: Mapping[str, str] | None = None) -> Plot:
     """The same figure for trees of SVMs that are already fitted, one of which is named "random search".
 
     The first panel shows the mean over the splits. The second shows each search's paired lead over random search, with
@@ -68,7 +73,7 @@ def convergence_of(results: Results) -> Plot:
     by_chance = errors.pop(RANDOM_SEARCH)
     if leads := {name: {n: by_chance[n] - error[n] for n in checkpoints} for name, error in errors.items()}:
         tables["lead over random search, points"] = results.summary(leads, (-100, 100))
-    return lines(tables, "trials")
+    return lines(tables, (words or {}).get("trials", "trials"), words=words)
 
 
 def search_snapshots(surface: pd.DataFrame, positions: np.ndarray, reported: Sequence[float], label: str) -> Plot:
