@@ -73,7 +73,7 @@ def check_claim(accuracy: float | str, n_test: int, margin: float | str | None =
         raise InputError(f"The accuracy is in per cent, and {accuracy} looks like a share. Give {100 * score.value:g}.")
     # A manuscript may round its last digit, or cut the rest off.
     correct, possible = _whole_rows(score.value, score.unit / 2, score.unit, n_test)
-    low, high = binomtest(correct, n_test).proportion_ci(method="exact")
+    low, high = map(float, binomtest(correct, n_test).proportion_ci(method="exact"))
     found: dict[str, Any] = {"correct": correct, "possible": possible, "low": 100 * low, "high": 100 * high}
 
     if margin is not None:

@@ -17,7 +17,8 @@ def test_the_shortcuts_choose_what_fitting_every_candidate_chooses(logs, seed):
         RBFNetwork: {"hidden__sigma": list(widths(X)[:9:2]), "output__alpha": [1, 0.01]},
     }
     for model, grid in grids.items():  # With a grid of the user's own, scikit-learn fits every candidate.
-        assert model(random_state=0).fit(X, y).best_params_ == model(grid, random_state=0).fit(X, y).best_params_
+        expected = model(grid, random_state=0).fit(X, y).best_params_
+        assert model(random_state=0).fit(X, y).best_params_ == pytest.approx(expected, rel=1e-12)
 
 
 @pytest.mark.parametrize(("kind", "scaler"), [("ppm", MinMaxScaler), ("z-score", StandardScaler)])

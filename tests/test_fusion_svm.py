@@ -23,7 +23,7 @@ def platt_svc(X, positive, queries):
     svc = SVC(C=10, gamma=3).fit(X, positive)
     t = np.where(positive, (positive.sum() + 1) / (positive.sum() + 2), 1 / ((~positive).sum() + 2))
     f = np.tile(svc.decision_function(X), 2)[:, None]
-    line = LogisticRegression(C=np.inf, tol=1e-8).fit(f, np.repeat([1, 0], len(X)), np.r_[t, 1 - t])
+    line = LogisticRegression(alpha=0, tol=1e-8).fit(f, np.repeat([1, 0], len(X)), np.r_[t, 1 - t])
     return expit(line.decision_function(svc.decision_function(queries)[:, None]))
 
 

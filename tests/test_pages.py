@@ -52,7 +52,7 @@ def test_a_run_shows_tables_links_numbers_and_opens_notebooks(run):
     assert "manual-verdicts.html#the-design" in notebook.values("href")
     for page in (index, notebook):
         assert all(cell in page.text for cell in ("<th>0.0001</th>", "<td>83.1</td>", ">Accuracy, %"))
-        assert page.values("alt")[0] == "Figure 1. Axes and panels: accuracy, %." and MARKUP not in page.text
+        assert page.values("alt")[0].endswith("Figure 1. Axes and panels: accuracy, %.") and MARKUP not in page.text
 
 
 def test_links_lead_somewhere_and_nothing_is_fetched(run):

@@ -58,7 +58,7 @@ def _description(module: str, name: str, members: list[str]) -> str:
 
 def _api_section(section: str) -> str:
     """Link each name in the section's table to its docstring, and add those below."""
-    descriptions = []
+    descriptions: list[str] = []
 
     def linked(row: re.Match[str]) -> str:
         module, names, members = row.groups("")

@@ -85,7 +85,7 @@ def _on_cluster(function: Callable[..., Any], tasks: Tasks, address: str) -> Ite
 
 def notebook_is_watched() -> bool:
     """Whether a person runs this notebook. JupyterLab offers them a keyboard, and papermill and nbval do not."""
-    shell = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
+    shell: Any = sys.modules["IPython"].get_ipython() if "IPython" in sys.modules else None
     return hasattr(shell, "kernel") and bool(shell.get_parent().get("content", {}).get("allow_stdin"))
 
 
@@ -126,10 +126,10 @@ def parallel_stream(function: Callable[..., Any], tasks: Tasks, label: str) -> I
     given = set()
     with closing(results):
         for result, caught in progress_bar(results, label, len(tasks)):
-            for warning in caught:
-                if warning not in given:
-                    given.add(warning)
-                    warnings.warn(*warning, stacklevel=1)
+            for message, category in caught:
+                if (message, category) not in given:
+                    given.add((message, category))
+                    warnings.warn(message, category, stacklevel=1)
             yield result
 
 

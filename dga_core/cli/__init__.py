@@ -37,7 +37,18 @@ def main() -> None:
     """Diagnose transformer faults from dissolved gases, and reproduce the papers that do."""
 
 
-for module in (benchmark, check, course, data, diagnose, figures, runs, train):
-    for command in vars(module).values():
-        if isinstance(command, click.Command):
-            main.add_command(command)
+for command in (
+    benchmark.assess,
+    benchmark.folds,
+    check.check,
+    course.course,
+    data.audit,
+    data.fetch,
+    diagnose.diagnose,
+    figures.figure,
+    runs.lab,
+    runs.reproduce,
+    runs.verify,
+    train.train,
+):
+    main.add_command(command)

@@ -189,7 +189,7 @@ class Results:
 
 
 def _estimates(scores: Any) -> dict[Any, Estimate]:
-    estimates = {}
+    estimates: dict[Any, Estimate] = {}
     for name, values in scores.items():
         if isinstance(values, Mapping):
             estimates |= {(name, inner): estimate for inner, estimate in _estimates(values).items()}

@@ -80,7 +80,7 @@ class TorchTrainer:
         with torch.no_grad():
             for theta, optimiser in self.optimisers.items():
                 if theta.grad is not None:
-                    theta -= self.training.learning_rate * optimiser.direction(theta.grad)  # Eq. 9
+                    theta.sub_(self.training.learning_rate * optimiser.direction(theta.grad))  # Eq. 9
 
     def run(self, orders: np.ndarray, noise: np.ndarray) -> np.ndarray:
         """Train for the epochs that `draw_epochs` gave, and give the scores of the training rows."""

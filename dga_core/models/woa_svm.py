@@ -151,7 +151,7 @@ class _TreeRows:
     def grow(self, gram: Gram, C: float, M: int, sampler: np.random.Generator | None = None) -> _Tree:
         """Boost every node for up to M rounds. With a `sampler`, the later rounds of a large set see a sample of it."""
         alphas, svms = np.zeros((len(self.nodes), M)), np.zeros((len(self.nodes), M, len(self.X) + 1))
-        margins = []
+        margins: list[Any] = []
         for node, (start, y) in enumerate(self.nodes):
             rounds = adaboost(partial(_train_svm, gram.from_row(start), y > 0, C, sampler), y, M)
             for m, ((svm, _), alpha) in enumerate(rounds):

@@ -118,7 +118,7 @@ def draw_bars(
             ax.vlines(x, part["low"], part["high"], color="0.15", linewidth=1.2, label="95 % interval")
         if len(paper := _reported(part)):
             ax.plot(x[paper.index], paper, label="the paper", markeredgecolor="white", **PAPER_MARK | {"markersize": 7})
-    ax.set(xticks=range(len(categories)), xticklabels=map(literal, categories), xlabel=xlabel, ylabel=ylabel)
+    ax.set(xticks=range(len(categories)), xticklabels=map(literal, categories), xlabel=literal(xlabel), ylabel=ylabel)
     ax.grid(axis="x", visible=False)
     legend(figure, [ax])
     return figure
@@ -167,7 +167,7 @@ def draw_lines(
             ax.axline((50, 50), slope=1, color="0.4", linestyle=":", label="perfect calibration")
         if ylabel.endswith("points"):
             ax.axhline(0, **ZERO_LINE)
-        ax.set(xlabel=xlabel, ylabel=_axis_label(ylabel, 2.4), xscale="log" if log else "linear")
+        ax.set(xlabel=literal(xlabel), ylabel=_axis_label(ylabel, 2.4), xscale="log" if log else "linear")
         if log:
             ax.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_formatter=NullFormatter())
         else:

@@ -45,7 +45,8 @@ def _lacking(letters: set[str], name: str) -> set[str]:
 
 @cache
 def _supplying(letters: frozenset[str]) -> list[str]:
-    installed, missing, chosen = _installed_fonts(), set(letters), []
+    installed, missing = _installed_fonts(), set(letters)
+    chosen: list[str] = []
     others = sorted(name for name in installed if not name.startswith("Last Resort"))  # That one draws the boxes.
     for name in [*filter(installed.__contains__, _CHINESE_FONTS), *others]:
         if (rest := _lacking(missing, name)) != missing:

@@ -21,7 +21,7 @@ _STEPS = {
 _FOR_A_LEAD = {"and\nrivals\nuntuned": ("test rows, rivals untuned", 10)}
 _DATA = {
     CORPUS: ("the corpus", "black"),
-    AS_PUBLISHED: ("files as published, with duplicates", "#999999"),
+    AS_PUBLISHED: ("files as published, with duplicates and defects", "#999999"),
     RULE_AGREES: ("only rows that the three-ratio code gets right", "#D55E00"),
 }
 _ONE_SOURCE = ("a single source", "#3A93C9")

@@ -142,7 +142,7 @@ def typed_samples(
         notes.add(continued & has_gas, NAME_FROM_ABOVE)
     since_a_year = any((_numbers(table[header]) > 1900).any() for header in finder.find("age")[:1])
     date = _dates(finder, date_order or table.attrs.get("date_order"), needed=bool(names) or since_a_year)
-    in_future = date >= np.datetime64("today") + 2  # It may be tomorrow already where the sample was taken.
+    in_future = date >= np.datetime64("today") + np.timedelta64(2, "D")  # It may be tomorrow at the sampling site.
     if names and "date" in finder.taken:
         notes.add(has_gas & np.isnat(date), "the date is missing or unreadable, so the sample is judged alone")
         notes.add(has_gas & in_future, "the date is after today, so the sample is judged alone")

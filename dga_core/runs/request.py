@@ -84,9 +84,8 @@ def _notebooks_and_results(wanted: Sequence[str]) -> tuple[list[Path], dict[Path
 def _is_like(value: Any, default: Any) -> bool:
     if isinstance(default, list) and isinstance(value, list):
         return bool(value) and all(not default or any(_is_like(item, one) for one in default) for item in value)
-    return value is None or isinstance(
-        value, {float: (int, float), type(None): object}.get(type(default), type(default))
-    )
+    kind = (int, float) if isinstance(default, float) else type(default)
+    return value is None or default is None or isinstance(value, kind)
 
 
 def _checked_overrides(paths: list[Path], overrides: dict[str, Any]) -> dict[str, Any]:

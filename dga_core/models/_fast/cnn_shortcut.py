@@ -55,7 +55,7 @@ class CompiledTrainer:
         # In double precision, a row's answer does not depend on the processor or on the rows beside it.
         scores = outputs(self.network.double().eval(), self.X)
         with np.errstate(invalid="ignore"):  # Training may have diverged, which the CNN reports.
-            if np.abs(softmax(scores, axis=1) - softmax(self.scores, axis=1)).mean() > 1e-3:
+            if np.abs(softmax(scores, axis=1) - softmax(self.scores, axis=1)).max() > 1e-3:  # Rounding gives 1e-6.
                 raise NoShortcut("the trained network's answers differ from the compiled loop's")
 
 

@@ -19,7 +19,8 @@ from dga_core.models._fast.lanes import N_LANES, load, store
 
 # Nothing compiled here allocates, so Numba need not count references to arrays (`_nrt`), which is slow.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-compiled = numba.njit(**_OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_NOT_CALLED_BY_PYTHON: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+compiled = numba.njit(**_OPTIONS, **_NOT_CALLED_BY_PYTHON)
 inlined = numba.njit(**_OPTIONS, forceinline=True)
 
 
