@@ -7,6 +7,7 @@ from sklearn.svm import SVC
 
 from dga_core import get_method
 from dga_core._utils.errors import InputError
+from dga_core._utils.files import READINGS
 from dga_core.evaluation import claims, readings, stores
 from dga_core.evaluation.fingerprint import settings_key
 from dga_core.evaluation.results import evaluate
@@ -143,3 +144,9 @@ def test_each_paper_declares_enough_readings_and_uses_every_option(paper):
     assert len(table) >= 24 and table["dataset"].nunique() >= 3 and "ufpa" not in set(table["dataset"])
     assert table.iloc[0].tolist() == [options[0] for options in paper.choices.values()]
     assert all(set(table[choice]) == set(options) for choice, options in paper.choices.items())
+
+
+def test_the_stored_tables_are_ready_made_for_this_code():
+    """Otherwise every run judges all the readings again, which takes a minute."""
+    keys = {name: json.loads((READINGS / f"{name}.json").read_bytes())["key"] for name in all_readings()}
+    assert keys == {name: readings.judging_key(one) for name, one in all_readings().items()}, "Run `make readings`."

@@ -10,8 +10,9 @@ import nbformat
 
 from dga_core.course.handout import COURSE, GUIDE, relinked, student_copy, write_copies
 from dga_core.data.sources import fetch_all
-from dga_core.runs.notebooks import NotebookFailed, execute, solved_lessons, store_outputs
+from dga_core.runs.notebooks import NotebookFailed, execute, solved_lessons
 from dga_core.study.run import Run
+from tools.maintain import store_outputs
 
 
 def guide() -> Any:

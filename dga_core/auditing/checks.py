@@ -225,11 +225,11 @@ def rule_labels(rows: Rows, reference: Reference) -> list[Finding]:
     """Stretches whose labels follow one rule far more closely than sound labels do, perhaps with D1 and D2 reversed."""
     answers = _rule_answers(rows.ppm)
     usual = {name: _usual_agreement(codes, reference.labels) for name, codes in _rule_answers(reference.ppm).items()}
-    readings = {False: rows.labels, True: exchanged_labels(rows.labels, DISCHARGES)}
-    candidates = [(name, reversed_) for reversed_ in readings for name in RULES]
+    labellings = {False: rows.labels, True: exchanged_labels(rows.labels, DISCHARGES)}
+    candidates = [(name, reversed_) for reversed_ in labellings for name in RULES]
 
     def evidence(name: str, reversed_: bool) -> np.ndarray:
-        labels = readings[reversed_]
+        labels = labellings[reversed_]
         agreement = _agreement_evidence(answers[name] == labels, _RULE_AGREEMENT, usual[name][labels])
         return agreement * _typed(answers[name], labels) * rows.weights
 
@@ -243,7 +243,7 @@ def rule_labels(rows: Rows, reference: Reference) -> list[Finding]:
     findings = []
     for found in stretches:
         name, reversed_ = candidates[found.defect]
-        labels = readings[reversed_]
+        labels = labellings[reversed_]
         typed, agrees = found.rows[_typed(answers[name], labels)[found.rows]], answers[name] == labels
         detail = (
             f"The labels seem computed by {name}{', with D1 and D2 reversed' * reversed_}. It gives the label of "

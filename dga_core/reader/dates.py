@@ -66,11 +66,11 @@ def _three_numbers(text: pd.Series, order: str | None, header: str) -> pd.Series
         year = year.mask(year.str.len() == 2, year.lt("69").map({True: "20", False: "19"}).astype("str") + year)
         return _year_first(year + "-" + month + "-" + day + parts[3].str.lstrip(","))
 
-    readings = pd.DataFrame({name: read_as(name) for name in ([order] if order else DATE_ORDERS)})
-    readings = readings[readings.notna().any(axis=1)]  # A cell that is no date in any order proves nothing.
-    fitting = readings.dropna(axis=1)
+    by_order = pd.DataFrame({name: read_as(name) for name in ([order] if order else DATE_ORDERS)})
+    by_order = by_order[by_order.notna().any(axis=1)]  # A cell that is no date in any order proves nothing.
+    fitting = by_order.dropna(axis=1)
     if fitting.columns.empty:
-        one, other = (text[readings[name].isna().idxmax()] for name in ("mdy", "dmy"))
+        one, other = (text[by_order[name].isna().idxmax()] for name in ("mdy", "dmy"))
         raise InputError(
             f'the dates in column "{header}" are not all in one order, as "{one}" and "{other}" show. Correct them, '
             "or give --date-order dmy or --date-order mdy to leave the others without a history."

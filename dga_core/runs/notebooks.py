@@ -22,7 +22,7 @@ from jupyter_core.utils import run_sync
 from nbclient.exceptions import DeadKernelError
 
 from dga_core._utils.errors import InputError
-from dga_core._utils.files import NOTEBOOKS, write_whole
+from dga_core._utils.files import NOTEBOOKS
 
 
 class NotebookFailed(InputError):
@@ -145,20 +145,3 @@ def execute(source: Path, executed: Path, parameters: dict[str, Any], environmen
     execute_all([execution := Execution(source, executed, parameters, environment)])
     if execution.failure:
         raise NotebookFailed(f"{execution.failure}\nSee {executed}", execution.failure.cause)
-
-
-def store_outputs(source: Path, executed: Path) -> None:
-    """Copy an execution's outputs, and nothing that varies between runs, into the notebook that it came from."""
-    notebook, ran = nbformat.read(source, 4), nbformat.read(executed, 4)
-    if [cell.source for cell in notebook.cells] != [cell.source for cell in ran.cells]:
-        raise NotebookFailed(f"{source.name} was edited during the run, so its stored outputs are left alone.")
-    for cell, result in zip(notebook.cells, ran.cells):
-        if cell.cell_type == "code":
-            cell.execution_count, cell.outputs = result.execution_count, []
-            for output in result.outputs:
-                last = cell.outputs[-1] if cell.outputs else {}
-                if "name" in output and output.name == last.get("name"):  # A stream is cut at arbitrary points.
-                    last["text"] += output.text
-                elif "application/vnd.jupyter.widget-view+json" not in output.get("data", {}):
-                    cell.outputs.append(output)
-    write_whole(source, nbformat.writes(notebook) + "\n")

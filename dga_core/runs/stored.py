@@ -1,10 +1,9 @@
-"""The stored figures, tables and claims: comparing a run with them, and replacing them."""
+"""The stored figures, tables and claims: comparing a run with them."""
 
 from pathlib import Path
 
 import pandas as pd
 
-from dga_core._utils.files import write_whole
 from dga_core.runs.tolerances import Comparison, compare_tables
 from dga_core.saved import SavedResults
 
@@ -55,11 +54,3 @@ def compare_results(fresh: Path, stored: Path, whole: bool = True) -> Comparison
         found.differences += part.differences
         found.drifts += part.drifts
     return found
-
-
-def store_results(fresh: Path, stored: Path) -> None:
-    new, old = stored_files(fresh), stored_files(stored)
-    for name, path in new.items():
-        write_whole(stored / name, path.read_bytes())
-    for name in set(old) - set(new):
-        old[name].unlink()
