@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -83,3 +84,13 @@ def test_a_font_that_was_installed_after_matplotlib_made_its_list_is_found(monke
     assert b"STIXGeneral" in plots.redraw("06/confusion", font="STIXGeneral").image("pdf")
     with pytest.raises(InputError, match="'Nonesuch' is not installed"):
         plots.redraw("06/confusion", font="Nonesuch")
+
+
+def test_a_run_of_version_0_2_0_can_be_drawn_again():
+    """The folder holds that version's files for one figure of each kind."""
+    run = Path(__file__).parent / "stored" / "run_0_2_0"
+    files = sorted(run.glob("figures/all/*.csv"))
+    assert len(files) > 8
+    for file in files:
+        plot = plots.redraw(file.stem, run, width=5)
+        assert plot.figure.get_figwidth() == 5 and len(plot.numbers) == len(pd.read_csv(file))
