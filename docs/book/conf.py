@@ -50,3 +50,4 @@ html_static_path = ["static"]
 html_css_files = ["book.css"]
 html_context = {"default_mode": "light"}  # The figures have a white ground.
 html_theme_options = {"navbar_persistent": [], "footer_content_items": [], "use_fullscreen_button": False}
+html_use_index = False  # The search does its job, and it is too wide for a phone.
