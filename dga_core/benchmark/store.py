@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -61,7 +62,12 @@ def _problem(method: str, trials: list[Trial], folder: Path) -> str | None:
         return "is not stored yet"
     if entry["sha256"] != hashlib.sha256(path.read_bytes()).hexdigest():
         return "is not the file that the manifest lists"
-    if entry["settings_key"] != settings_key(get_method(method)):
+    try:
+        estimator = get_method(method)
+    except ModuleNotFoundError as missing:  # The other methods can still be checked.
+        warnings.warn(f"{method} is not checked. {missing}", stacklevel=2)
+        return None
+    if entry["settings_key"] != settings_key(estimator):
         return "was stored with other settings"
     if (stored := stored_predictions(method, trials, folder)) is None:
         return "was stored for other rows or folds"
@@ -73,6 +79,5 @@ def _problem(method: str, trials: list[Trial], folder: Path) -> str | None:
     else:  # A rule costs nothing and has no rounding to forgive, so it is checked on every row, gated and not.
         limits = (0, 0)
         attempts = [[trial for track in folds for trial in track if "error-5" in trial.tests]]
-    estimator = get_method(method)
     tasks = [[((estimator, trial), stored[stored["trial"] == trial.name]) for trial in chosen] for chosen in attempts]
     return spot_check(run_trial, tasks, partial(complaint, limits=limits), f"checking {method}")

@@ -27,7 +27,7 @@ class PlainErrors(click.Group):
             return super().invoke(ctx)
         except BrokenPipeError:
             raise
-        except (InputError, OSError) as error:
+        except (InputError, OSError, ModuleNotFoundError) as error:
             raise click.ClickException(str(error)) from None
 
 
