@@ -73,7 +73,7 @@ def convergence_of(results: Results, words: Mapping[str, str] | None = None) -> 
     by_chance = errors.pop(RANDOM_SEARCH)
     if leads := {name: {n: by_chance[n] - error[n] for n in checkpoints} for name, error in errors.items()}:
         tables["lead over random search, points"] = results.summary(leads, (-100, 100))
-    return lines(tables, (words or {}).get("trials", "trials"), words=words)
+    return lines(tables, "trials", words=words)
 
 
 def search_snapshots(surface: pd.DataFrame, positions: np.ndarray, reported: Sequence[float], label: str) -> Plot:
