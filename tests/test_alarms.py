@@ -13,7 +13,7 @@ from dga_core.diagnosis.samples import examine
 from dga_core.reader.roles import typed_samples
 
 ARC, CALM, RAISED, ZEROS = (700, 210, 28, 350, 480), (12, 5, 3, 2, 0), (60, 5, 3, 2, 0), (0,) * 5
-SPARK = (40, 9, 3, 8, 20)
+SPARK, HOT = (40, 9, 3, 8, 8), (40, 300, 90, 900, 0)
 
 
 def history(*rows, dates=None, **columns):
@@ -133,8 +133,11 @@ def test_a_sheet_of_numbers_is_not_passed_over_in_silence(tmp_path):
         ([ARC, CALM, CALM], ["2020-01-01 09:00", "2020-02-01 09:20", "2020-02-01 09:40"], "confirm"),
         ([ARC, CALM, CALM], None, "fallen"),
         ([CALM, RAISED, ARC], ["2024-03-01", "2024-09-01", "2015-03-01"], "fallen"),
-        ([SPARK, CALM, CALM], None, "quiet"),
-        ([SPARK, RAISED, RAISED], None, "watch"),
+        ([SPARK, CALM, CALM], None, "fallen"),
+        ([CALM, (12, 5, 3, 2, 4), CALM, CALM], None, "fallen"),
+        ([(12, 5, 3, 2, 7), CALM, CALM], None, "quiet"),
+        ([HOT, CALM, CALM], None, "quiet"),
+        ([HOT, RAISED, RAISED], None, "watch"),
         ([(0.07, 0.021, 0.003, 0.035, 0.048)], None, "incomplete"),
         ([CALM, ZEROS, CALM], None, "quiet"),
     ],
@@ -154,9 +157,16 @@ def test_the_readable_gases_are_judged():
     assert table.loc[1, ["level", "status", "fault"]].isna().all() and "H2 above 40" in table.loc[1, "reason"]
 
 
-@pytest.mark.parametrize("header", ["Location", "Substation ID", "Plant name", "Customer", "厂站", "Phase", "相别"])
+@pytest.mark.parametrize(
+    "header", ["Location", "Substation ID", "Plant name", "Facility", "Customer", "厂站", "Phase", "相别"]
+)
 def test_namesakes_are_two_transformers(header):
     assert standings(history(ARC, CALM, **{header: ["N", "S"]})) == {"A (N)": "attention", "A (S)": "quiet"}
+
+
+def test_a_tag_names_a_transformer_before_its_kind_does():
+    table = history(SPARK, CALM, Transformer=["A", "B"], Equipment="Power transformer")
+    assert standings(table.rename(columns={"Transformer": "Tag No"})) == {"A": "attention", "B": "quiet"}
 
 
 def test_a_site_that_is_written_once_for_a_block():

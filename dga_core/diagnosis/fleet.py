@@ -11,7 +11,7 @@ from dga_core.rules.limits import STATUS_GASES
 # The most pressing first. A transformer takes the most pressing standing among its samples.
 STANDINGS = ("attention", "confirm", "fallen", "watch", "incomplete", "quiet", "superseded")
 _DAYS_TO_CLEAR = 2
-SEVERE_FROM = 50  # The urgency of 100 ppm of acetylene.
+SEVERE_FROM = 50  # For the other gases. Acetylene means arcing, so it is severe as soon as it is urgent.
 
 
 def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -28,13 +28,15 @@ def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
     typed = findings.samples
     own_number = len(typed.transformer_names) + np.arange(len(typed.transformer))  # An unnamed sample stands alone.
     transformer = np.where(typed.transformer >= 0, typed.transformer, own_number)
+    by_gas = dict(zip(STATUS_GASES, multiples(typed.at_least, findings.status.rising)))
     samples = pd.DataFrame(
         {
             "transformer": transformer,
             "date": typed.date,
             "urgency": findings.table["urgency"].fillna(0).to_numpy(),
             "status": findings.status.status,
-            "sound": _is_sound(findings, transformer),
+            "sound": _is_sound(findings, transformer, by_gas),
+            "arcing": by_gas["C2H2"] >= ATTENTION_FROM,
         }
     )
     has_any_gas = np.isfinite(list(typed.at_least.values())).any(axis=0)
@@ -50,7 +52,7 @@ def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
     tests = [
         urgent & current,
         urgent & ~cleared,
-        samples["urgency"] >= SEVERE_FROM,
+        (urgent & samples["arcing"]) | (samples["urgency"] >= SEVERE_FROM),
         current & (samples["status"] > 1),
         current & ~samples["sound"],
         current,
@@ -61,11 +63,11 @@ def fleet(findings: Findings) -> tuple[pd.DataFrame, pd.DataFrame]:
     return latest_first, ranked.drop_duplicates("transformer")
 
 
-def _is_sound(findings: Findings, transformer: np.ndarray) -> np.ndarray:
+def _is_sound(findings: Findings, transformer: np.ndarray, by_gas: dict[str, np.ndarray]) -> np.ndarray:
     """Whether a sample is complete and plausible. CO and CO2 may be skipped, unless they once raised an alarm."""
     typed = findings.samples
     sound = typed.complete & ~typed.no_gas & findings.table["level"].notna().to_numpy()
-    for gas, multiple in zip(STATUS_GASES, multiples(typed.at_least, findings.status.rising)):
+    for gas, multiple in by_gas.items():
         sound &= ~(np.isnan(typed.ppm[gas]) & np.isin(transformer, transformer[multiple >= ATTENTION_FROM]))
     return sound
 

@@ -30,14 +30,14 @@ _ROLE_WORDS = {
     "fault": "fault faulttype faultcode faultclass faultlabel 故障类型 故障類型 故障 label class diagnosis "
     "类别 标签 act",
     "transformer": "transformerid transformer codetx transformertag transformercode transformerno transformernumber "
-    "transformername txid trafoid idtrafo trafo unitid unitno unitnumber unitname assetid assetno assetnumber "
-    "assettag assetname asset equipmentid equipmentno equipmentnumber equipmenttag equipmentname serialnumber "
-    "serialno serial equipment apparatus 变压器编号 变压器名称 变压器 设备编号 设备名称 设备 transformador "
-    "transformateur transformator трансформатор equipo equipement equipamento",
+    "transformername tagno tagnumber txid trafoid idtrafo trafo unitid unitno unitnumber unitname assetid assetno "
+    "assetnumber assettag assetname asset equipmentid equipmentno equipmentnumber equipmenttag equipmentname "
+    "serialnumber serialno serial equipment apparatus 变压器编号 变压器名称 变压器 设备编号 设备名称 设备 "
+    "transformador transformateur transformator трансформатор equipo equipement equipamento",
     # Whatever tells two transformers of one name apart.
     "site": "substation substationname substationid substationno substationcode station stationname stationid site "
     "sitename siteid plant plantname powerplant location locationname customer customername client owner 变电站 "
-    "变电站名称 站名 厂站 厂站名称 subestacion subestacao poste umspannwerk standort подстанция "
+    "facility facilityname 变电站名称 站名 厂站 厂站名称 subestacion subestacao poste umspannwerk standort подстанция "
     "phase 相别 相序 fase фаза",
     # The day of sampling comes first. A date of manufacture, of installation or of an edit is never taken.
     "date": "sampledate samplingdate datesampled dateofsampling dateofsample sampleday sampled sampledon sampledat "
