@@ -191,6 +191,17 @@ def test_no_table_is_passed_over(read):
         read(workbook(misspelt, ARC, GASES, CALM))
 
 
+@pytest.mark.parametrize(
+    "second",
+    ["H2,CH4,Acetylen,C2H4,Ehtane,CO,CO2", "H2,Mehtane,C2H2,C2H4,Ehtane,CO,CO2", f"{HEADER},Carbon dioxide,CO ppm"],
+)
+def test_a_second_header_that_moves_a_gas(read, second):
+    text = f"{HEADER},CO,CO2\n{CALM_TEXT},90,900\n{{}}\n{ARC_TEXT},90,900"
+    with pytest.raises(InputError, match="line 3 changes the columns"):
+        read(text.format(second))
+    assert ppm(read(text.format("H2,CH4,Ehtane,C2H4,C2H2,CO,CO2"))) == [CALM, None, ARC]
+
+
 def test_a_merged_sample_counts_once(read):
     book = workbook([*GASES, "Remarks"], [*ARC, "first"], [*[None] * 5, "second"], CALM, [12, 7, 3, 2])
     for merged in ("A2:A3", "B2:B3", "C2:C3", "D2:D3", "E2:E3", "E4:E5"):

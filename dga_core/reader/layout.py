@@ -133,7 +133,9 @@ def units_and_samples(
     for _, rows in text.drop(footnotes.index).groupby(positions, sort=False):
         line, row = rows.index[0], rows.iloc[0].reindex(range(len(cells.header)), fill_value="").tolist()
         named = gas_positions(row, chosen)
-        if all(is_unit(row[i]) for i in positions):
+        if len({*named} & {*GASES}) >= 3 and any(named[gas] != found[gas] for gas in named if gas in found):
+            same = False  # A slip in one name must not hide that the others have moved.
+        elif all(is_unit(row[i]) for i in positions):
             stated = [f"{header} {unit}" for header, unit in zip(cells.header, row)]
             units = stated if line == keep.idxmax() else units
             same = all(ppm_per_unit(stated[i]) == ppm_per_unit(units[i]) for i in positions)
@@ -144,8 +146,7 @@ def units_and_samples(
                 f'{cells.place} {line} gives the unit "{row[positions[0]]}". Give the gases in ppm (µL/L).'
             )
         elif set(GASES) <= set(named) and not any("#" in header for header in chosen.values()):
-            same = all(named[gas] == found[gas] for gas in GASES)
-            same &= all(row.index(h) == cells.header.index(h) for h in cells.header if h and h in row)
+            same = all(row.index(h) == cells.header.index(h) for h in cells.header if h and h in row)
             same &= bool(columns_for("transformer", cells.header)) or not columns_for("transformer", row)
             same &= all(ppm_per_unit(row[i]) == ppm_per_unit(cells.header[i]) for i in positions)
         elif not (same := all(row[i] == cells.header[i].strip() for i in positions)):
