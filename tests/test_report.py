@@ -99,6 +99,30 @@ def test_the_top_of_the_page_names_whatever_may_hide_an_arc(without_diagrams):
     assert "480" in section(page, "fallen") and "2023-03-01 has status 2" in section(page, "fallen")
 
 
+def top_for(rows, *more):
+    page = page_for(read_samples(pd.DataFrame(rows, columns=["Transformer", "Date", *GASES, *more], dtype=object)))
+    return page[: page.index("<nav")]
+
+
+@pytest.mark.parametrize("cell", ["185 (confirmed)", "185 J", "182/188", datetime.date(2024, 5, 28), ""])
+def test_unread_acetylene_is_at_the_top_although_other_gases_give_a_level(without_diagrams, cell):
+    traces = [(f"A{i}", "2024-03-01", 400, 60, 40, 25, f"0.{i} J") for i in range(6)]
+    top = top_for([*traces, ("T9", "2024-03-01", 320, 80, 15, 110, cell)])
+    assert "T9" in re.search("Not judged in full: [^<]*", top)[0] and "2 more rows were not judged" in top
+
+
+def test_a_later_sample_does_not_settle_annotated_acetylene(without_diagrams):
+    cells = {"Arc": ["85 J", 0, 0], "Trace": ["0,5 J", 0, 0], "Again": [90, 0, 0, "OVER"]}
+    rows = [(name, f"202{i}-03-01", 9, 1, 1, 1, cell) for name in cells for i, cell in enumerate(cells[name])]
+    assert re.findall(r"Not judged: row \d+ · (\w+)", top_for(rows)) == ["Arc", "Again"]
+
+
+def test_tap_changers_do_not_crowd_out_a_main_tank(without_diagrams):
+    rows = [(f"A{i}", "2024-03-01", 900, 300, 80, 500, 1500, f"OLTC {i // 7}", "") for i in range(35)]
+    top = top_for([*rows, ("T9", "2024-03-01", 620, 180, 25, 310, 385, "Main tank", "FR3")], "Compartment", "Fluid")
+    assert "T9" in re.search("Not judged: [^<]*", top)[0] and "15 more rows were not judged" in top
+
+
 def test_a_diagram_holds_no_sample_whose_zone_the_text_withholds():
     assert "data:image" not in page_for([[40, 10, 5, 10, 12]])
 

@@ -11,10 +11,11 @@ from dga_core import __version__
 from dga_core._utils.pages import render
 from dga_core.diagnosis import output, urgency
 from dga_core.diagnosis.fleet import SEVERE_FROM, fleet, is_copy
-from dga_core.diagnosis.samples import TAP_CHANGER_NOTE, Findings
+from dga_core.diagnosis.samples import INCOMPLETE_NOTE, TAP_CHANGER_NOTE, Findings
 from dga_core.plots import duval_diagrams
 from dga_core.plots.style import Look, styled
-from dga_core.reader.roles import NAME_FROM_ABOVE, TypedSamples
+from dga_core.reader.numbers import unreadable_amount
+from dga_core.reader.roles import NAME_FROM_ABOVE, NOT_A_MAIN_TANK, TypedSamples
 from dga_core.rules import RULES, SUBTYPE_RULES
 from dga_core.rules.limits import STATUS_GASES, concentration_limits, table_columns
 from dga_core.vocabulary import GASES, NO_DIAGNOSIS
@@ -64,7 +65,8 @@ def html_report(findings: Findings, name: str, model_name: str | None = None) ->
         incomplete=_summed_up(findings, ranked[ranked["standing"] == "incomplete"].sort_index()),
         quiet=_summed_up(findings, ranked[ranked["standing"] == "quiet"].sort_index()),
         past=_summed_up(findings, past),
-        unjudged=_unjudged(findings, samples, on_first_page),
+        unjudged=_unjudged(findings, samples),
+        incomplete_note=INCOMPLETE_NOTE,
         severe_from=SEVERE_FROM,
         n_undiagnosed=len(undiagnosed),
         undiagnosed=_by_cause(findings, undiagnosed[:MAX_NAMES]),
@@ -104,19 +106,25 @@ def _by_cause(findings: Findings, rows: np.ndarray) -> list[tuple[str, list[str]
     ]
 
 
-def _unjudged(findings: Findings, samples: pd.DataFrame, on_first_page: pd.Series) -> list[tuple[str, str]]:
-    """The names and causes of undiagnosed or implausible rows that may hide an alarm, with the most gas first."""
-    typed = findings.samples
-    settled = samples.index[samples["superseded"] | samples["transformer"].isin(on_first_page)]
+def _unjudged(findings: Findings, samples: pd.DataFrame) -> dict[str, Any]:
+    """The undiagnosed, incomplete or implausible rows that may hide an alarm: the worst by cause, and the rest's count.
+
+    Main tanks come first, because a tap changer arcs by design. Then the most gas does.
+    """
+    typed, has_level = findings.samples, findings.table["level"].notna().to_numpy()
     may_be_per_cent = typed.no_gas & (np.max([typed.ppm[gas] for gas in GASES], axis=0) > 0)
-    rows = np.setdiff1d(np.flatnonzero(findings.table["level"].isna() | may_be_per_cent), settled)
-    as_read = typed.table[list(GASES)].iloc[rows].astype(float)  # This has the gases of other fluids too.
-    most_gas = (as_read / pd.Series(urgency.YARDSTICK_PPM)).max(axis=1).fillna(0).to_numpy()
-    by_cause = _by_cause(findings, rows[np.argsort(-most_gas, kind="stable")][:MAX_NAMES])
-    return [
-        (", ".join(names[:MAX_AT_TOP]) + " and others" * (len(names) > MAX_AT_TOP), cause)
-        for cause, names in by_cause[:MAX_AT_TOP]
-    ]
+    alarmed = samples["transformer"].isin(samples.loc[samples["standing"] == "attention", "transformer"])
+    rows = np.setdiff1d(np.flatnonzero(~has_level | ~typed.complete | may_be_per_cent), samples.index[alarmed])
+    notes, yardstick = findings.table["note"].iloc[rows], pd.Series(urgency.YARDSTICK_PPM)[list(GASES)]
+    as_read = typed.table[list(GASES)].iloc[rows].astype(float).reset_index(drop=True)  # With other fluids' gases.
+    unreadable = pd.DataFrame({gas: unreadable_amount(notes, gas) for gas in GASES}) / yardstick
+    # Acetylene of which nothing is known may be urgent.
+    danger = (as_read / yardstick).fillna(unreadable).fillna({"C2H2": urgency.ATTENTION_FROM}).max(axis=1)
+    order = np.lexsort((-danger, notes.str.contains(NOT_A_MAIN_TANK, regex=False)))
+    settled = np.isin(rows, samples.index[samples["superseded"]]) & ~(unreadable["C2H2"] >= urgency.ATTENTION_FROM)
+    rows = rows[order][~settled.to_numpy()[order]]
+    lines = [(cause, names[:MAX_AT_TOP]) for cause, names in _by_cause(findings, rows[:MAX_NAMES])[:MAX_AT_TOP]]
+    return {"lines": lines, "left_out": len(rows) - sum(len(names) for _, names in lines)}
 
 
 def _as_reported(typed: TypedSamples, gas: str, row: int) -> str:

@@ -20,6 +20,7 @@ from dga_core.vocabulary import GASES, NO_DIAGNOSIS
 
 MEASUREMENT_ERROR = 0.15  # The accuracy that is usually expected of a laboratory.
 TAP_CHANGER_NOTE = "C2H2/H2 is above 2, so oil or gas may be leaking in from a tap changer"
+INCOMPLETE_NOTE = "no fault can be named without all five gases"
 _ERROR_NOTE = f"a {100 * MEASUREMENT_ERROR:.0f} % measurement error could change"
 
 
@@ -69,7 +70,7 @@ def examine(samples: TypedSamples, model: Any = None) -> Findings:
     notes.extend(cautions, rows)
     notes.extend(_cautions(samples, status, rows, ppm, answers), rows)
     notes.extend(_stray_gassing(ppm, (status.level[rows] > 1) & (urgencies[rows] < ATTENTION_FROM)), rows)
-    notes.add(has_level & ~samples.complete, "no fault can be named without all five gases")
+    notes.add(has_level & ~samples.complete, INCOMPLETE_NOTE)
     note = pd.Series(notes.joined())
     if not has_level.all():
         note[~has_level] = "not diagnosed: " + note[~has_level]

@@ -149,6 +149,12 @@ class NumberColumn:
         return ppm[self.cell_of_row], np.where(noted, noted.cumsum() - 1, -1)[self.cell_of_row], notes
 
 
+def unreadable_amount(notes: pd.Series, gas: str) -> np.ndarray:
+    """The first number in a cell such as "185 J" that a row's note calls unreadable, or NaN. It is no measurement."""
+    number = notes.str.extract(rf'{gas} "[^"0-9]*([0-9]+(?:[.,][0-9]+)*)[^"]*" is not a number', expand=False)
+    return np.fmax(*(_as_floats(number.fillna(""), mark) for mark in ".,"))
+
+
 def decimal_mark(columns: dict[str, NumberColumn], separator: str | None, place: str) -> str | None:
     """The mark that the file's other values prove, or None if every value speaks for itself."""
     proven = set().union(*(column.evidence for column in columns.values()))

@@ -22,6 +22,7 @@ from dga_core.vocabulary import GASES
 
 MAX_AGE_YEARS = 120
 NAME_FROM_ABOVE = "the row names no transformer, and is taken to continue the one above"
+NOT_A_MAIN_TANK = "is not a power transformer's main tank, and its oil needs other limits"
 _MINERAL = r"mineral|minérale?|naphthen|paraffin|矿物|минерал"
 _OTHER_FLUID = (
     r"(?:^|[^a-z])[eé]ster|fr\s?-?3|midel|envirotemp|biotemp|v[eé]g[eé]ta|soy|rapeseed|sili[ck]on|pdms|askarel"
@@ -274,9 +275,7 @@ def _is_main_tank_mineral_oil(finder: ColumnFinder, notes: Notes) -> np.ndarray:
         if header in searched:
             elsewhere |= says(text, _OTHER_EQUIPMENT)
         elsewhere &= ~says(text, _MAIN_TANK)
-        accepted &= ~note(
-            position, text, elsewhere, "is not a power transformer's main tank, and its oil needs other limits"
-        )
+        accepted &= ~note(position, text, elsewhere, NOT_A_MAIN_TANK)
         if header in fluids:
             other = says(text, _OTHER_FLUID) | says(text, rf"(?:non|not)\W?(?:{_MINERAL})")
             accepted &= ~note(position, text, other, "is not mineral oil, and needs other limits")
