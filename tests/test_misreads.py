@@ -1,7 +1,10 @@
 """Files that could be misread in silence. Each refusal is tried with the remedy that it names."""
 
 import gzip
+import html
 import io
+import re
+import warnings
 import zipfile
 
 import numpy as np
@@ -200,6 +203,46 @@ def test_a_second_header_that_moves_a_gas(read, second):
     with pytest.raises(InputError, match="line 3 changes the columns"):
         read(text.format(second))
     assert ppm(read(text.format("H2,CH4,Ehtane,C2H4,C2H2,CO,CO2"))) == [CALM, None, ARC]
+
+
+def with_sheet(*rows):
+    book = workbook(GASES, CALM)
+    other = book.create_sheet("May")
+    for row in rows:
+        other.append(row)
+    return book
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (with_sheet(*zip(GASES, ARC)), "sheet 'May'"),
+        (with_sheet(ARC), "sheet 'May'"),
+        (with_sheet(ARC_TEXT.split(",")), "sheet 'May'"),
+        *[
+            (f"{HEADER},{header}\n{CALM_TEXT},85", "These columns were not read")
+            for header in ("C2H2 (2)", "C2H2 retest", "C2H2.1", "Repeat acetylene (µL/L)", "乙炔复测")
+        ],
+        (workbook(GASES, [*CALM, "", *GASES], [*CALM, "", *ARC]), "named again in sheet .*row 2"),
+        (workbook(GASES, *([*CALM, "", *pair] for pair in zip(GASES, ARC))), "named again in column #7"),
+    ],
+)
+def test_gases_that_are_not_read_are_on_the_first_page(read, tmp_path, content, cause):
+    with pytest.warns(UserWarning, match=cause):
+        read(content)
+    with pytest.warns(UserWarning, match=cause):
+        CliRunner().invoke(main, ["diagnose", str(tmp_path / "lab"), "--report", str(page := tmp_path / "r.html")])
+    assert re.search(cause, html.unescape(page.read_text("utf-8").split("<nav")[0]))
+
+
+def test_other_mentions_of_a_gas_give_no_warning(read):
+    derived = "C2H2/C2H4,H2 rate,C2H2 (ppm/day),H2_limit,CH4 %,ΔH2,H2 lower bound,C2H2 status,H2O"
+    key_gases = "".join(f"\n{CALM_TEXT},{gas}" for gas in (*GASES, "H2"))
+    with warnings.catch_warnings(action="error", category=UserWarning):
+        assert ppm(read(f"{HEADER},{derived},C2H2 retest\n{CALM_TEXT}{',2' * 9},")) == [CALM]
+        assert ppm(read(f"{HEADER},Key gas{key_gases}")) == [CALM] * 6
+        assert ppm(read(with_sheet(*zip(GASES, ["A gas"] * 5)))) == [CALM]
+        assert ppm(read(f"{HEADER},C2H2 (2)\n{CALM_TEXT},85", columns={"C2H2": "C2H2"})) == [CALM]
 
 
 def test_a_merged_sample_counts_once(read):

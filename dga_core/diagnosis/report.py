@@ -65,6 +65,7 @@ def html_report(findings: Findings, name: str, model_name: str | None = None) ->
         incomplete=_summed_up(findings, ranked[ranked["standing"] == "incomplete"].sort_index()),
         quiet=_summed_up(findings, ranked[ranked["standing"] == "quiet"].sort_index()),
         past=_summed_up(findings, past),
+        warnings=typed.table.attrs.get("warnings", ()),
         unjudged=_unjudged(findings, samples),
         incomplete_note=INCOMPLETE_NOTE,
         severe_from=SEVERE_FROM,

@@ -35,6 +35,7 @@ class Cells:
     misshapen: pd.Index | None = None  # Lines with more cells than the header allows.
     merged_up: Mapping[int, set[int]] = field(default_factory=dict)  # By column, rows that continue a merged cell.
     per_cent: Mapping[int, set[int]] = field(default_factory=dict)  # By column, rows where 0.39 is shown as 39 %.
+    warnings: Sequence[str] = ()  # About other parts of the file, which may hold samples too.
 
 
 def as_text(cell: Any) -> str:

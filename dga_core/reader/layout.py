@@ -1,7 +1,8 @@
 """Which columns of a grid hold the gases and in what unit, and which of its rows are samples."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice, pairwise, zip_longest
 from typing import Any
 
@@ -17,6 +18,7 @@ from dga_core.reader.names import (
     is_measure,
     is_summary_row,
     is_unit,
+    may_repeat,
     ppm_per_unit,
     stated_unit,
 )
@@ -61,6 +63,45 @@ def check_no_samples_above(cells: Cells, chosen: dict[str, str]) -> None:
                 f"{cells.place} {number} heads another table, which has no column for {absent}. Correct that header, "
                 "or remove that table."
             )
+
+
+def lists_the_gases(cells: Iterable[Any]) -> bool:
+    """Whether a row or a column labels the gases. A column of key gases does not name each equally often."""
+    counts = Counter(
+        gas_named(cell) for cell in cells if isinstance(cell, str) and re.match(r"\s*[^\W\d].{,50}$", cell)
+    )
+    times = [counts[gas] for gas in GASES if counts[gas]]
+    return len(times) >= 4 and len(set(times)) == 1
+
+
+def unread_gases(
+    cells: Cells, found: dict[str, list[int]], chosen: dict[str, str], taken: Collection[str]
+) -> Iterator[str]:
+    """Warnings of gases outside the columns that are read. `taken` are the headers that the user gave a role."""
+    others = cells.body.drop(columns=[i for positions in found.values() for i in positions])
+    repeats = {}
+    for i, header in enumerate(cells.header):
+        if header.strip() in (*taken, *chosen.values()):
+            continue
+        if (gas := formula_in(header)) and gas not in found:
+            yield f"The column {header!r} was not read. If it holds {gas}, give --column '{gas}={header}'."
+        elif (
+            i in others
+            and (gas := may_repeat(header)) in {*GASES} - {*chosen}
+            and column_text(others[i]).str.contains("[1-9]").any()
+        ):
+            repeats[header] = gas
+    if repeats:
+        header, gas = next(iter(repeats.items()))
+        yield (
+            f"These columns were not read: {', '.join(map(repr, repeats))}. If they hold further results, give each "
+            f"sample its own row, or choose a column as in --column '{gas}={header}'."
+        )
+    ends = others.drop(others.index[HEADER_SEARCH_ROWS:-HEADER_SEARCH_ROWS])
+    places = [f"{cells.place} {line}" for line, *row in ends.itertuples(name=None) if lists_the_gases(row)]
+    places += [f"column #{i + 1}" for i in ends if lists_the_gases(ends[i])]
+    if places:
+        yield f"The gases are named again in {places[0]}. A table there is not read: give it its own file."
 
 
 def _unit_of_the_file(rows: Iterable[Sequence[str]]) -> str:

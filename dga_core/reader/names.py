@@ -88,6 +88,11 @@ _LATIN_TWINS = str.maketrans("сно", "cho")  # Formulas typed in Cyrillic.
 _UNIT = r"(?:ppmv?|ppb|[uμ]l\s*/?\s*l|ml\s*/\s*m3|мкл\s*/\s*л|ml\s*/\s*l|‰|%)"
 _PPM_PER = {"%": 1e4, r"‰|\bml\s*/\s*l\b": 1e3, "ppb": 1e-3}
 _FILLER = r"dissolved|gas|content|concentration|conc|value|in oil|vol|v/v|in|含量|浓度|об"
+_DERIVED = (
+    r"[/δ]|(?<![a-z])(?:rat(?:e|io)|roc|delta|change|diff|increase|trend|slope|per|day|month|year|limit|bound|threshold"
+    r"|alarm|[lm]dl|lo[dq]|status|level|condition|score|flag|code|log|ln|norm|pct|percent|share|uncertainty)s?(?![a-z])"
+    r"|速率|增[量长]|比|注意值|限值"
+)
 _ABOUT_UNITS = (
     r"all|the|of|are|is|in|by|as|note|units?|uom|measure(?:ment|d)?s?|values?|results?|readings?|dissolved|gas(?:es)?|dga"
     r"|oil|analysis|contents?|concentrations?|given|expressed|reported|vol(?:ume)?|v/v|einheit(?:en)?|alle|werte|angaben"
@@ -180,6 +185,18 @@ def formula_in(header: str) -> str | None:
     """The gas whose formula opens a header, whatever follows it, unless the header is a ratio."""
     first = re.match(r"\s*([A-Z0-9]+)(?![a-z0-9]|\s*[/:+]\s*[CHNO])", unicodedata.normalize("NFKC", header))
     return first[1] if first and first[1] in ALL_GASES else None
+
+
+def may_repeat(header: str) -> str | None:
+    """The gas of which a column may hold a second result. A ratio, a rate, a limit or a score is no result.
+
+    >>> [may_repeat(header) for header in ("C2H2 (2)", "Retest acetylene, µL/L", "C2H2 ppm/day", "H2 limit")]
+    ['C2H2', 'C2H2', None, None]
+    """
+    text = _plain(header)
+    gases = {_GAS_OF[word] for word in re.findall(rf"(?<![a-zа-я0-9])(?:{'|'.join(_GAS_OF)})(?![a-zа-я0-9])", text)}
+    is_derived = "%" in text or re.search(_DERIVED, re.sub(_UNIT, " ", text))
+    return gases.pop() if len(gases) == 1 and not is_derived else None
 
 
 def _latin(text: str) -> str:

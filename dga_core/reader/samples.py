@@ -20,9 +20,10 @@ from dga_core.reader.layout import (
     is_first_sample,
     one_column,
     units_and_samples,
+    unread_gases,
     why_no_gases,
 )
-from dga_core.reader.names import ALL_GASES, ROLES, formula_in, ppm_per_unit, role_named
+from dga_core.reader.names import ALL_GASES, ROLES, ppm_per_unit, role_named
 from dga_core.reader.numbers import NumberColumn, PerCent, decimal_mark
 from dga_core.reader.rows import shifted_rows, summary_rows
 from dga_core.vocabulary import GASES
@@ -49,7 +50,8 @@ def read_samples(
     The result has a row for each sample: the file's other columns as typed, and then the gases in ppm, with CO, CO2,
     O2 and N2 if they are there. A missing or unreadable gas is NaN, one below detection is 0, and `reading_note` says
     which. The x of "<x" or ">x" is kept in a further column, such as "C2H2 detection limit" or "H2 lower bound". For a
-    text file, `attrs["encoding"]` is the encoding in which it was read.
+    text file, `attrs["encoding"]` is the encoding in which it was read. Gases that may have been left unread give a
+    warning, which is kept in `attrs["warnings"]`.
 
     >>> from dga_core._utils.files import CHECKOUT
     >>> read_samples(CHECKOUT / "data" / "example_lab.csv").loc[0, ["C2H2", "C2H2 detection limit"]].tolist()
@@ -88,6 +90,8 @@ def numbered_samples(
         samples = _samples(cells, chosen, roles, decimal)
     except InputError as error:
         raise InputError(f"{'The table' if isinstance(path, pd.DataFrame) else path}: {error}") from None
+    for warning in samples.attrs.get("warnings", ()):
+        warnings.warn(warning, stacklevel=3)
     if cells.encoding:
         samples.attrs["encoding"] = cells.encoding
     if date_order:
@@ -107,15 +111,6 @@ def _samples(cells: Cells, chosen: dict[str, str], roles: dict[str, str], decima
     found = gas_positions(cells.header, chosen)
     if absent := [gas for gas in dict.fromkeys([*GASES, *chosen]) if gas not in found]:
         raise InputError(why_no_gases(cells, absent, chosen))
-    for header in cells.header:
-        if (
-            (gas := formula_in(header))
-            and gas not in found
-            and header.strip() not in (*roles.values(), *chosen.values())
-        ):
-            warnings.warn(
-                f"The column {header!r} was not read. If it holds {gas}, give --column '{gas}={header}'.", stacklevel=4
-            )
     check_no_samples_above(cells, chosen)
     units, body = units_and_samples(cells, found, chosen)
     check_units_column(cells, body)
@@ -141,6 +136,8 @@ def _samples(cells: Cells, chosen: dict[str, str], roles: dict[str, str], decima
             table[name] = column.array
             name_of = {cells.header[i].strip(): name, f"#{i + 1}": name} | name_of
     samples = pd.DataFrame(table | gases).set_axis(body.index)
+    if unread := [*cells.warnings, *unread_gases(cells, found, chosen, roles.values())]:
+        samples.attrs["warnings"] = unread
     for role, header in roles.items():
         if header not in name_of:
             raise InputError(f'it has no column "{header}" to take for the {role}, only {", ".join(map(repr, table))}.')

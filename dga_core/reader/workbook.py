@@ -12,7 +12,8 @@ from python_calamine import CalamineWorkbook, SheetVisibleEnum
 lazy from openpyxl import load_workbook
 
 from dga_core._utils.errors import InputError
-from dga_core.reader.cells import Cells, GasCount, IsSample, as_text, best_header, check_size
+from dga_core.reader.cells import HEADER_SEARCH_ROWS, Cells, GasCount, IsSample, as_text, best_header, check_size
+from dga_core.reader.layout import lists_the_gases
 
 _Grid = list[list[Any]]
 _RowsByColumn = dict[int, set[int]]
@@ -26,7 +27,7 @@ def workbook_cells(data: bytes, sheet: str | None, count: GasCount, is_sample: I
     # Excel's menus cannot show a "very hidden" sheet, so it holds a program's data and not the user's.
     shown = [about.name for about in book.sheets_metadata if about.visible != SheetVisibleEnum.VeryHidden]
     grids = {name: _grid(book.get_sheet_by_name(name)) for name in ([sheet] if sheet else shown or book.sheet_names)}
-    name, start = _sheet_with_gases({name: grid for name, (grid, _) in grids.items()}, count)
+    name, start, unread = _sheet_with_gases({name: grid for name, (grid, _) in grids.items()}, count)
     grid, merged_up = grids[name]
     per_cent = _restore_errors_and_find_per_cent(data, name, grid) if has_errors_or_per_cent else {}
 
@@ -37,7 +38,7 @@ def workbook_cells(data: bytes, sheet: str | None, count: GasCount, is_sample: I
     body = pd.DataFrame(
         columns if rows else dict.fromkeys(range(len(header))), range(end - len(rows), end), dtype=object
     )
-    return Cells(header, body, above, f"sheet {name!r}, row", merged_up=merged_up, per_cent=per_cent)
+    return Cells(header, body, above, f"sheet {name!r}, row", merged_up=merged_up, per_cent=per_cent, warnings=unread)
 
 
 def _inspect_archive(data: bytes) -> bool:
@@ -82,8 +83,8 @@ def _grid(sheet: Any) -> tuple[_Grid, _RowsByColumn]:
     return grid, dict(merged_up)
 
 
-def _sheet_with_gases(grids: dict[str, _Grid], count: GasCount) -> tuple[str, int]:
-    """Its name and the position of its header. No other sheet of samples is passed over in silence."""
+def _sheet_with_gases(grids: dict[str, _Grid], count: GasCount) -> tuple[str, int, list[str]]:
+    """Its name, the position of its header, and warnings, so that no other sheet is passed over in silence."""
     found = {name: best_header(grid, count) for name, grid in grids.items()}
     tables = {name: gases for name, (gases, row) in found.items() if len(grids[name]) > row + 1}
     whole = [name for name, gases in tables.items() if gases == 5]
@@ -96,14 +97,19 @@ def _sheet_with_gases(grids: dict[str, _Grid], count: GasCount) -> tuple[str, in
                 "too. Choose one with --sheet, and name a misspelt gas with --column GAS=HEADER."
             )
     # Three gases are often a calculation for Duval's triangle, but a header may also be absent or unknown to us.
-    for name, grid in grids.items() if whole else ():
-        has_numbers = any(sum(isinstance(cell, int | float) for cell in row) >= 4 for row in grid)
-        if name not in whole and (tables.get(name) == 3 or has_numbers):
-            warnings.warn(
-                f"Only sheet {whole[0]!r} was read. If sheet {name!r} holds samples too, give --sheet.", stacklevel=2
-            )
+    unread = [
+        f"Only sheet {whole[0]!r} was read. If sheet {name!r} holds samples too, give --sheet."
+        for name, grid in (grids.items() if whole else ())
+        if name not in whole and (tables.get(name) == 3 or _may_hold_gases(grid))
+    ]
     name = whole[0] if whole else max(found, key=lambda name: found[name][0])
-    return name, found[name][1]
+    return name, found[name][1], unread
+
+
+def _may_hold_gases(grid: _Grid) -> bool:
+    """Whether a sheet has a row of four numbers, even as text, or the gases' names down a column beside numbers."""
+    most = max((sum(bool(re.fullmatch(r"[\s<>-]*[0-9.,]+\s*", str(cell))) for cell in row) for row in grid), default=0)
+    return most >= 4 or (most > 0 and any(map(lists_the_gases, zip(*grid[:HEADER_SEARCH_ROWS]))))
 
 
 def _restore_errors_and_find_per_cent(data: bytes, name: str, grid: _Grid) -> _RowsByColumn:
