@@ -4,8 +4,8 @@ A network of under a thousand weights spends nearly all its time in the overhead
 written out here instead of being traced. Every sum is taken in a fixed order, so training gives the same weights on any
 processor, even at learning rates where it is chaotic.
 
-A layer's weights are a matrix (unit, input) with the bias as its last column. A layer's input is a matrix
-(input, sample) whose last row is all ones, and which has at least `N_LANES` columns.
+Here a layer's weights are a matrix (input, unit) with the bias as its last row, and with unused units of zeros up to a
+multiple of `NARROW`. Its input is a matrix (input, sample) whose last row is all ones, with at least `WIDE` columns.
 """
 
 import math
@@ -15,21 +15,15 @@ import numba
 import numpy as np
 from numpy import float32
 
-from dga_core.models._fast.lanes import N_LANES, load, store
-
-# Nothing compiled here allocates, so Numba need not count references to arrays (`_nrt`), which is slow.
-_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-_NOT_CALLED_BY_PYTHON: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-compiled = numba.njit(**_OPTIONS, **_NOT_CALLED_BY_PYTHON)
-inlined = numba.njit(**_OPTIONS, forceinline=True)
+from dga_core.models._fast.lanes import NARROW, OPTIONS, WIDE, compiled, narrow_product, product, transpose
 
 
 def entry_point(function: Any) -> Any:
     """Compile a function that Python calls, and keep the result on disk unless no folder is writable."""
     try:
-        return numba.njit(**_OPTIONS, cache=True)(function)
+        return numba.njit(**OPTIONS, cache=True)(function)
     except RuntimeError:
-        return numba.njit(**_OPTIONS)(function)
+        return numba.njit(**OPTIONS)(function)
 
 
 class Settings(NamedTuple):
@@ -47,8 +41,8 @@ class _Layer(NamedTuple):
     gradient: np.ndarray
     inputs: np.ndarray
     outputs: np.ndarray  # The sums before any ReLU. Back-propagation replaces them with their gradient.
+    padded_outputs: np.ndarray  # The same array with its unused units.
     outputs_transposed: np.ndarray
-    gradient_transposed: np.ndarray
     input_gradient: np.ndarray
 
 
@@ -60,39 +54,6 @@ def pooling_windows(X: np.ndarray, kernel_size: int) -> np.ndarray:
     windows = np.lib.stride_tricks.sliding_window_view(X, kernel_size, axis=1).transpose(0, 2, 1)
     windows = np.pad(windows, [(0, 0), (0, 0), (0, windows.shape[2] % 2)], mode="edge")
     return np.ascontiguousarray(np.pad(windows, [(0, 0), (0, 1), (0, 0)], constant_values=1), dtype=float32)
-
-
-@inlined
-def _four_terms(a: Any, b: Any, i: int, k: int, j: int) -> Any:
-    """Terms k to k + 3 of (a b)[i, j : j + N_LANES], added in pairs so that they need not wait for each other."""
-    first = a[i, k] * load(b, k, j) + a[i, k + 1] * load(b, k + 1, j)
-    second = a[i, k + 2] * load(b, k + 2, j) + a[i, k + 3] * load(b, k + 3, j)
-    return first + second
-
-
-@compiled
-def _product(a: Any, b: Any, out: Any) -> None:
-    """out = a b. A BLAS routine would add in an order that depends on the processor."""
-    (n_rows, n_terms), n_columns = a.shape, b.shape[1]
-    for start in range(0, n_columns, N_LANES):
-        j = min(start, n_columns - N_LANES)  # The last block may overlap the one before it.
-        for i in range(0, n_rows, 2):  # Two rows at a time share what they load from b.
-            i2 = min(i + 1, n_rows - 1)
-            upper, lower, k = a[i, 0] * load(b, 0, j), a[i2, 0] * load(b, 0, j), 1
-            while k + 4 <= n_terms:
-                upper, lower, k = upper + _four_terms(a, b, i, k, j), lower + _four_terms(a, b, i2, k, j), k + 4
-            while k < n_terms:
-                upper, lower, k = upper + a[i, k] * load(b, k, j), lower + a[i2, k] * load(b, k, j), k + 1
-            store(out, i, j, upper)
-            store(out, i2, j, lower)
-
-
-@compiled
-def _transpose(a: Any, out: Any) -> None:
-    """Fill as much of `out` as the transpose of `a` covers."""
-    for j in range(min(a.shape[1], out.shape[0])):
-        for i in range(min(a.shape[0], out.shape[1])):
-            out[j, i] = a[i, j]
 
 
 @compiled
@@ -159,14 +120,13 @@ def _forward(layers: Any, windows: Any, rows: Any, keep: Any, by_max: bool) -> N
             x[entry, s] = windows[np.uintp(rows[s]), entry]
     for number in range(last + 1):
         layer = layers[number]
-        _product(layer.weights, layer.inputs, layer.outputs)
+        product(layer.weights.T, layer.inputs, layer.outputs)
         if number == 0:
             _pool(layer.outputs.reshape((-1, 2, width)), by_max, layers[1].inputs)
-        elif number < last:
-            u, h = layer.outputs, layers[number + 1].inputs
+        elif number < last:  # One long loop is faster than many short ones.
+            u, h, factor = layer.outputs.reshape(-1), layers[number + 1].inputs.reshape(-1), keep.reshape(-1)
             for i in range(len(u)):
-                for s in range(width):
-                    h[i, s] = max(u[i, s], float32(0)) * (keep[i, s] if number == last - 1 else float32(1))
+                h[i] = max(u[i], float32(0)) * (factor[i] if number == last - 1 else float32(1))
 
 
 @compiled
@@ -175,19 +135,21 @@ def _backward(layers: Any, keep: Any, by_max: bool) -> None:
     last, width = len(layers) - 1, keep.shape[1]
     for number in range(last, -1, -1):
         layer = layers[number]
-        _transpose(layer.outputs, layer.outputs_transposed)
-        _product(layer.inputs, layer.outputs_transposed, layer.gradient_transposed)
-        _transpose(layer.gradient_transposed, layer.gradient)
+        transpose(layer.padded_outputs, layer.outputs_transposed)
+        if len(layer.padded_outputs) < WIDE:
+            narrow_product(layer.inputs, layer.outputs_transposed, layer.gradient)
+        else:
+            product(layer.inputs, layer.outputs_transposed, layer.gradient)
         if number == 0:
             break
-        _product(layer.weights.T[:-1], layer.outputs, layer.input_gradient)
-        u, h, delta = layers[number - 1].outputs, layer.inputs, layer.input_gradient
+        product(layer.weights, layer.outputs, layer.input_gradient)
         if number == 1:
-            _unpool(u.reshape((-1, 2, width)), by_max, delta)
+            _unpool(layers[0].outputs.reshape((-1, 2, width)), by_max, layer.input_gradient)
         else:
+            u, h, factor = layers[number - 1].outputs.reshape(-1), layer.inputs.reshape(-1), keep.reshape(-1)
+            delta = layer.input_gradient.reshape(-1)
             for i in range(len(u)):
-                for s in range(width):
-                    u[i, s] = delta[i, s] * (float32(h[i, s] > 0) * (keep[i, s] if number == last else float32(1)))
+                u[i] = delta[i] * (float32(h[i] > 0) * (factor[i] if number == last else float32(1)))
 
 
 @compiled
@@ -218,6 +180,7 @@ def _run_epochs(data: Any, draws: Any, layers: Any, state: Any, work: Any, setti
     """Train, and then fill `scores` with those of every row, without dropout."""
     (windows, y, every_row), (orders, noise), (keep, softmax_work, powers) = data, draws, work
     batch_size, output = noise.shape[3], layers[-1]
+    penalised, its_gradient = output.weights.reshape(-1), output.gradient.reshape(-1)
     threshold, scale = np.uint16(settings.noise_threshold), float32(1 / (1 - settings.dropout))
     for epoch in range(len(orders)):
         for batch in range(noise.shape[1]):
@@ -228,15 +191,16 @@ def _run_epochs(data: Any, draws: Any, layers: Any, state: Any, work: Any, setti
             _forward(layers, windows, rows, keep, settings.by_max)
             _softmax_gradient(output.outputs, y, rows, softmax_work)
             _backward(layers, keep, settings.by_max)
-            for i in range(output.weights.shape[0]):  # Eq. 7 penalises the last layer alone.
-                for j in range(output.weights.shape[1]):
-                    output.gradient[i, j] += float32(settings.weight_decay) * output.weights[i, j]
+            for i in range(len(penalised)):  # Eq. 7 penalises the last layer alone.
+                its_gradient[i] += float32(settings.weight_decay) * penalised[i]
             _update(state, powers, settings)
 
     keep[:, :batch_size] = 1
     for start in range(0, len(y), batch_size):
         _forward(layers, windows, every_row[start : start + batch_size], keep, settings.by_max)
-        _transpose(output.outputs, scores[start : start + batch_size])
+        for s in range(min(batch_size, len(y) - start)):
+            for j in range(len(output.outputs)):
+                scores[start + s, j] = output.outputs[j, s]
 
 
 def _zeros(*shape: int) -> np.ndarray:
@@ -246,18 +210,19 @@ def _zeros(*shape: int) -> np.ndarray:
     return room[start : start + math.prod(shape)].reshape(shape)
 
 
-def _layer(weights: np.ndarray, gradient: np.ndarray, width: int) -> _Layer:
-    (n_units, n_inputs), lanes = weights.shape, max(len(weights), N_LANES)
-    inputs = _zeros(n_inputs, width)
+def _layer(weights: np.ndarray, gradient: np.ndarray, n_units: int, width: int) -> _Layer:
+    n_inputs, n_padded = weights.shape
+    inputs, outputs = _zeros(n_inputs, width), _zeros(n_padded, width)
     inputs[:] = 1
-    transposes = _zeros(width, lanes), _zeros(n_inputs, lanes)
-    return _Layer(weights, gradient, inputs, _zeros(n_units, width), *transposes, _zeros(n_inputs - 1, width))
+    transposed, input_gradient = _zeros(width, n_padded), _zeros(n_inputs - 1, width)
+    return _Layer(weights, gradient, inputs, outputs[:n_units], outputs, transposed, input_gradient)
 
 
 class CompiledLoop:
     """One network in training. `weights` holds its current weights, and `gradients` those of the last step.
 
-    Compiled code checks no bounds, so the shapes of all its arrays are checked here.
+    Both have a matrix (unit, input) for each layer, with the bias as its last column. Compiled code checks no bounds,
+    so the shapes of all its arrays are checked here.
     """
 
     def __init__(
@@ -275,16 +240,20 @@ class CompiledLoop:
         self._settings = settings
 
         # The weights, their gradient and Adam's two averages are each one vector, so that a step is one loop.
-        self._state = _zeros(4, sum(layer.size for layer in weights))
-        self._state[0] = np.concatenate([layer.ravel() for layer in weights])
-        ends = np.cumsum([layer.size for layer in weights])[:-1]
-        self.weights, self.gradients = (
-            [part.reshape(layer.shape) for part, layer in zip(np.split(vector, ends), weights)]
+        padded = [np.pad(layer.T, [(0, 0), (0, -len(layer) % NARROW)]) for layer in weights]
+        self._state = _zeros(4, sum(layer.size for layer in padded))
+        self._state[0] = np.concatenate([layer.ravel() for layer in padded])
+        ends = np.cumsum([layer.size for layer in padded])[:-1]
+        thetas, gradients = (
+            [part.reshape(layer.shape) for part, layer in zip(np.split(vector, ends), padded)]
             for vector in self._state[:2]
         )
-        n_columns = max(batch_size, N_LANES)  # Columns past the batch add nothing to the gradient.
+        self.weights, self.gradients = (
+            [matrix.T[: len(layer)] for matrix, layer in zip(matrices, weights)] for matrices in (thetas, gradients)
+        )
+        n_columns = max(batch_size, WIDE)  # Columns past the batch add nothing to the gradient.
         widths = [windows.shape[2] * n_columns] + [n_columns] * (len(weights) - 1)
-        self._layers = tuple(map(_layer, self.weights, self.gradients, widths))
+        self._layers = tuple(map(_layer, thetas, gradients, map(len, weights), widths))
         self._work = _zeros(len(weights[-2]), n_columns), _zeros(2, n_columns), np.ones(2)
 
     def run(self, orders: np.ndarray, noise: np.ndarray) -> np.ndarray:

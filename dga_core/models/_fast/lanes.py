@@ -1,72 +1,136 @@
-"""32 neighbouring numbers of a matrix's row as one value, for Numba's compiled code.
+"""Matrix products and transposes for Numba's compiled code, on neighbouring numbers of a row taken as one value.
 
 Numba's own loops over so few numbers spend most of their time on starting and on trips to memory. These values stay in
 the processor's registers instead. Each lane is rounded as a single number would be, so the results do not change.
+No bounds are checked.
 """
 
 import operator
 from typing import Any
 
+import numba
 from llvmlite import ir
 from numba import extending, types
 from numba.extending import models, overload, register_model
 
 intrinsic: Any = extending.intrinsic  # Its type hints wrongly count `typing` among the caller's arguments.
 
-N_LANES = 32
-_VECTOR = ir.VectorType(ir.FloatType(), N_LANES)
+# Nothing compiled here allocates, so Numba need not count references to arrays (`_nrt`), which is slow.
+OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
+compiled = numba.njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+
+NARROW, WIDE = 8, 32  # The two numbers of lanes.
 _MATRIX = types.Array(types.float32, 2, "C")
 
 
 class _Lanes(types.Type):
-    def __init__(self) -> None:
-        super().__init__("Lanes")
+    def __init__(self, count: int) -> None:
+        super().__init__(f"{count} lanes")
+        self.vector = ir.VectorType(ir.FloatType(), count)
 
 
-_LANES = _Lanes()
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
-def _address(context: Any, builder: Any, matrix: Any, row: Any, column: Any) -> Any:
+def _address(context: Any, builder: Any, kind: _Lanes, matrix: Any, row: Any, column: Any) -> Any:
     array = context.make_array(_MATRIX)(context, builder, matrix)
     offset = builder.add(builder.mul(row, builder.extract_value(array.shape, 1)), column)
-    return builder.bitcast(builder.gep(array.data, [offset]), _VECTOR.as_pointer())
+    return builder.bitcast(builder.gep(array.data, [offset]), kind.vector.as_pointer())
 
 
-@intrinsic
-def load(typing: Any, matrix: Any, row: Any, column: Any) -> Any:
-    """matrix[row, column : column + N_LANES]. The bounds are not checked."""
+def _pick(builder: Any, first: Any, second: Any, positions: list[int]) -> Any:
+    """The lanes at these positions of the two values, laid end to end."""
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(positions))(positions))
+
+
+@intrinsic(prefer_literal=True)
+def _load(typing: Any, matrix: Any, row: Any, column: Any, count: Any) -> Any:
+    """matrix[row, column : column + count]"""
+    kind = _Lanes(count.literal_value)
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_address(context, builder, *arguments), align=4)
+        return builder.load(_address(context, builder, kind, *arguments[:3]), align=4)
 
-    return _LANES(_MATRIX, types.intp, types.intp), build
+    return kind(_MATRIX, types.intp, types.intp, count), build
 
 
 @intrinsic
-def store(typing: Any, matrix: Any, row: Any, column: Any, lanes: Any) -> Any:
-    """Set matrix[row, column : column + N_LANES]. The bounds are not checked."""
+def _store(typing: Any, matrix: Any, row: Any, column: Any, kind: Any) -> Any:
+    """Set the numbers from matrix[row, column] onwards."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[3], _address(context, builder, *arguments[:3]), align=4)
+        builder.store(arguments[3], _address(context, builder, kind, *arguments[:3]), align=4)
 
-    return types.void(_MATRIX, types.intp, types.intp, _LANES), build
-
-
-@intrinsic
-def _sum(typing: Any, first: Any, second: Any) -> Any:
-    return _LANES(_LANES, _LANES), lambda context, builder, signature, arguments: builder.fadd(*arguments)
+    return types.void(_MATRIX, types.intp, types.intp, kind), build
 
 
 @intrinsic
-def _multiple(typing: Any, number: Any, lanes: Any) -> Any:
+def _sum(typing: Any, kind: Any, second: Any) -> Any:
+    return kind(kind, kind), lambda context, builder, signature, arguments: builder.fadd(*arguments)
+
+
+@intrinsic
+def _multiple(typing: Any, number: Any, kind: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        in_first_lane = builder.insert_element(_VECTOR(None), arguments[0], ir.IntType(32)(0))
-        from_first_lane = ir.VectorType(ir.IntType(32), N_LANES)(None)
-        return builder.fmul(builder.shuffle_vector(in_first_lane, in_first_lane, from_first_lane), arguments[1])
+        in_first_lane = builder.insert_element(kind.vector(None), arguments[0], ir.IntType(32)(0))
+        return builder.fmul(_pick(builder, in_first_lane, in_first_lane, [0] * kind.vector.count), arguments[1])
 
-    return _LANES(types.float32, _LANES), build
+    return kind(types.float32, kind), build
 
 
-overload(operator.add)(lambda a, b: (lambda a, b: _sum(a, b)) if b == _LANES else None)
-overload(operator.mul)(lambda a, b: (lambda a, b: _multiple(a, b)) if b == _LANES else None)
+overload(operator.add)(lambda a, b: (lambda a, b: _sum(a, b)) if isinstance(b, _Lanes) else None)
+overload(operator.mul)(lambda a, b: (lambda a, b: _multiple(a, b)) if isinstance(b, _Lanes) else None)
+
+
+def _product_in_lanes(count: int) -> Any:
+    @compiled
+    def product(a: Any, b: Any, out: Any) -> None:
+        n_terms, n_columns = b.shape
+        for start in range(0, n_columns, count):
+            j = min(start, n_columns - count)  # The last block may overlap the one before it.
+            for i in range(len(out)):
+                total, k = a[i, 0] * _load(b, 0, j, count), 1
+                while k + 4 <= n_terms:  # Terms are added in pairs, so that they need not wait for each other.
+                    first = a[i, k] * _load(b, k, j, count) + a[i, k + 1] * _load(b, k + 1, j, count)
+                    second = a[i, k + 2] * _load(b, k + 2, j, count) + a[i, k + 3] * _load(b, k + 3, j, count)
+                    total, k = total + (first + second), k + 4
+                while k < n_terms:
+                    total, k = total + a[i, k] * _load(b, k, j, count), k + 1
+                _store(out, i, j, total)
+
+    return product
+
+
+# product(a, b, out) fills `out` with the first rows of a b, and needs as many columns in b as it has lanes.
+# A BLAS routine would add in an order that depends on the processor.
+product, narrow_product = _product_in_lanes(WIDE), _product_in_lanes(NARROW)
+
+
+@intrinsic
+def _transpose_block(typing: Any, matrix: Any, row: Any, column: Any, out: Any) -> Any:
+    """Put the transpose of the square of NARROW rows at matrix[row, column] at out[column, row]."""
+
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        (matrix, i, j, out), kind = arguments, _Lanes(NARROW)
+
+        def rows(array: Any, row: Any, column: Any) -> list[Any]:
+            return [_address(context, builder, kind, array, builder.add(row, row.type(k)), column) for k in range(8)]
+
+        lanes = [builder.load(address, align=4) for address in rows(matrix, i, j)]
+        for size in (1, 2, 4):  # In every square of twice this size, exchange the two quarters off the diagonal.
+            upper = [k + 8 - size if k & size else k for k in range(8)]
+            for k in (k for k in range(8) if not k & size):
+                pair = lanes[k], lanes[k + size]
+                lanes[k], lanes[k + size] = (_pick(builder, *pair, [p + shift for p in upper]) for shift in (0, size))
+        for value, address in zip(lanes, rows(out, j, i)):
+            builder.store(value, address, align=4)
+
+    return types.void(_MATRIX, types.intp, types.intp, _MATRIX), build
+
+
+@compiled
+def transpose(a: Any, out: Any) -> None:
+    """out = a.T, where the rows of `a` come in whole blocks of NARROW, and it has at least as many columns."""
+    for start in range(0, a.shape[1], NARROW):
+        for i in range(0, len(a), NARROW):
+            _transpose_block(a, i, min(start, a.shape[1] - NARROW), out)
