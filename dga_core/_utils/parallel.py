@@ -67,8 +67,10 @@ def _on_this_computer(function: Callable[..., Any], tasks: Tasks) -> Iterator[An
         # joblib takes a worker that loads torch for one that leaks, and replaces it between tasks. Nothing is lost.
         warnings.filterwarnings("ignore", "A worker stopped while some jobs were given to the executor")
         # Workers keep the modules that they have imported. joblib starts new ones when `initargs` changes.
-        after_edits = {"initializer": len, "initargs": (edited_modules(),)}
-        workers = Parallel(_n_jobs(), return_as="generator", max_nbytes=None, **after_edits)
+        edited, n_jobs = edited_modules(), _n_jobs()
+        if len(tasks) == 1 and not edited:  # Starting workers would take longer than most tasks.
+            n_jobs = 1
+        workers = Parallel(n_jobs, return_as="generator", max_nbytes=None, initializer=len, initargs=(edited,))
         yield from workers(delayed(_on_one_thread)(function, task) for task in tasks)
 
 

@@ -1,5 +1,6 @@
 """Several methods on the same splits. Scores are in per cent, and differences in percentage points."""
 
+import hashlib
 import pickle
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -14,8 +15,9 @@ from dga_core._utils.parallel import edited_modules, parallel_map
 from dga_core.evaluation import fitting, metrics
 from dga_core.evaluation.intervals import Estimate, RepeatScores, RowScores, checked_scores
 from dga_core.evaluation.splits import Split
+from dga_core.gases import gas_columns
 from dga_core.rules import RULES
-from dga_core.vocabulary import GASES, in_order, rules_can_name
+from dga_core.vocabulary import in_order, rules_can_name
 
 ProbabilityMetric = Callable[[np.ndarray, np.ndarray, list[str]], Any]
 
@@ -228,8 +230,10 @@ def _method_key(method: Any) -> Any:
 
 
 def _split_key(split: Split) -> tuple[Any, ...]:
-    parts = (rows[[*GASES, "fault", "group"]] for rows in (split.train, split.test))
-    return split.seed, *(joblib.hash(pd.util.hash_pandas_object(rows).to_numpy()) for rows in parts)
+    """All that a fit and its answers can depend on."""
+    gases = [gas_columns(rows).tobytes() for rows in (split.train, split.test)]
+    labels = [split.train[name].tolist() for name in ("fault", "group", "source") if name in split.train]
+    return split.seed, *(hashlib.sha256(part).digest() for part in (*gases, repr(labels).encode()))
 
 
 def evaluate_several(

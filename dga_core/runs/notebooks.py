@@ -66,6 +66,8 @@ class _Kernel(AsyncKernelManager):
     def __init__(self, folder: Path, environment: Mapping[str, str]) -> None:
         # With no folders to search, "python3" can only be this environment's own kernel.
         super().__init__(kernel_name="python3", kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
+        # A kernel that has had workers waits in vain for joblib's tracker to end, and is ended after half this time.
+        self.shutdown_wait_time = 2
         self._place = {"cwd": str(folder), "env": {**os.environ, **environment}}
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]

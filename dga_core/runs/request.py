@@ -63,7 +63,8 @@ class Request:
 
     def environment(self, folder: Path) -> dict[str, str]:
         data = {"DGA_DATA_DIR": str(cache_folder().resolve())}  # The kernel starts in another folder.
-        return Run(str(folder), self.kind, self.file_options).environment() | data
+        one_thread = {"OMP_NUM_THREADS": "1"}  # The workers fill the cores, and waiting threads would spin.
+        return Run(str(folder), self.kind, self.file_options).environment() | data | one_thread
 
 
 def _notebooks_and_results(wanted: Sequence[str]) -> tuple[list[Path], dict[Path, list[str]]]:
