@@ -2,6 +2,7 @@ import importlib.util
 import json
 import shutil
 import sys
+import warnings
 from functools import cache
 
 import numpy as np
@@ -297,3 +298,15 @@ def test_the_detection_area_and_its_error_agree_with_a_bootstrap():
     assert by_row.mean() == pytest.approx(100 * roc_auc_score(faulty, score))
     resampled = [100 * roc_auc_score(faulty[rows], score[rows]) for rows in rng.integers(400, size=(200, 400))]
     assert by_row.std() / 20 == pytest.approx(np.std(resampled), rel=0.15)
+
+
+def test_variants_that_differ_only_in_their_seeds_are_warned_of():
+    def guessers(**changes):
+        first = {"strategy": "uniform", "random_state": 1}
+        return {"a": DummyClassifier(**first), "b": DummyClassifier(**first | changes)}
+
+    with pytest.warns(UserWarning, match="'a' and 'b' differ only in random_state"):
+        board = compare(guessers(random_state=2), "synthetic", [])
+    assert board.loc["b", "difference"] == 0
+    with warnings.catch_warnings(action="error"):
+        compare(guessers(random_state=2, strategy="stratified"), "synthetic", [])

@@ -3,11 +3,13 @@
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.stats import binomtest
+from sklearn.base import BaseEstimator
 
 from dga_core._utils.errors import InputError
 from dga_core.benchmark import frozen
@@ -17,6 +19,8 @@ from dga_core.benchmark.trials import Trial, fold_trials
 from dga_core.data.corpus import COLUMNS, with_t1_t2_apart
 from dga_core.data.datasets import load_dataset
 from dga_core.evaluation import metrics
+from dga_core.evaluation.fingerprint import settings_key
+from dga_core.evaluation.fitting import seeded
 from dga_core.evaluation.intervals import Estimate, RowScores, holm_levels
 from dga_core.evaluation.results import Results
 from dga_core.evaluation.splits import Split
@@ -164,7 +168,18 @@ def by_name(estimator: Any, name: str) -> dict[str, Any]:
             raise InputError(f"A method's name must be some text; got {one!r}.")
         if one in METHODS:
             raise InputError(f"The name {one!r} is taken by one of our methods. Call yours 'my {one}', for example.")
+    _warn_of_seeds_alone(named)
     return named
+
+
+def _warn_of_seeds_alone(named: Mapping[str, Any]) -> None:
+    """Such variants would score the same, as if the seed did not matter."""
+    estimators = {name: one for name, one in named.items() if isinstance(one, BaseEstimator)}
+    for (first, a), (second, b) in combinations(estimators.items(), 2):
+        if settings_key(a) != settings_key(b) and settings_key(seeded(a, 0)) == settings_key(seeded(b, 0)):
+            message = f"The settings of {first!r} and {second!r} differ only in random_state, which has no effect here."
+            warnings.warn(f"{message} Each fold sets its own seed.", stacklevel=4)
+            return
 
 
 def checked_methods(methods: Sequence[str] | None) -> list[str] | None:
