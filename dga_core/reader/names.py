@@ -30,9 +30,9 @@ _ROLE_WORDS = {
     "fault": "fault faulttype faultcode faultclass faultlabel 故障类型 故障類型 故障 label class diagnosis "
     "类别 标签 act",
     "transformer": "transformerid transformer codetx transformertag transformercode transformerno transformernumber "
-    "transformername tagno tagnumber txid trafoid idtrafo trafo unitid unitno unitnumber unitname assetid assetno "
-    "assetnumber assettag assetname asset equipmentid equipmentno equipmentnumber equipmenttag equipmentname "
-    "serialnumber serialno serial equipment apparatus 变压器编号 变压器名称 变压器 设备编号 设备名称 设备 "
+    "transformername txid trafoid idtrafo trafo unitid unitno unitnumber unitname assetid assetno assetnumber "
+    "assettag assetname asset equipmentid equipmentno equipmentnumber equipmenttag equipmentname serialnumber "
+    "serialno serial tagno tagnumber equipment apparatus 变压器编号 变压器名称 变压器 设备编号 设备名称 设备 "
     "transformador transformateur transformator трансформатор equipo equipement equipamento",
     # Whatever tells two transformers of one name apart.
     "site": "substation substationname substationid substationno substationcode station stationname stationid site "
