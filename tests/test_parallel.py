@@ -88,6 +88,13 @@ def test_a_workers_warning_reaches_the_caller_once(monkeypatch):
     assert len(caught) == 1
 
 
+def test_a_single_task_starts_no_workers(monkeypatch):
+    monkeypatch.setenv("DGA_JOBS", "2")
+    monkeypatch.setattr("dga_core._utils.parallel.edited_modules", list)
+    assert parallel_map(os.getpid, [()], "") == [os.getpid()]
+    assert os.getpid() not in parallel_map(os.getpid, [(), ()], "")
+
+
 def test_workers_run_a_module_as_it_was_last_saved(monkeypatch, tmp_path):
     monkeypatch.setenv("DGA_JOBS", "2")
     monkeypatch.syspath_prepend(tmp_path)
