@@ -2,7 +2,7 @@
 
 Numba's own loops over so few numbers spend most of their time on starting and on trips to memory. These values stay in
 the processor's registers instead. Each lane is rounded as a single number would be, so the results do not change.
-No bounds are checked.
+No bounds are checked. Numba's cache notices an edit here only once `cnn_training.py` is saved too.
 """
 
 import operator
@@ -17,7 +17,8 @@ intrinsic: Any = extending.intrinsic  # Its type hints wrongly count `typing` am
 
 # Nothing compiled here allocates, so Numba need not count references to arrays (`_nrt`), which is slow.
 OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "_nrt": False}
-compiled = numba.njit(**OPTIONS, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_NOT_CALLED_BY_PYTHON: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+compiled = numba.njit(**OPTIONS, **_NOT_CALLED_BY_PYTHON)
 
 NARROW, WIDE = 8, 32  # The two numbers of lanes.
 _MATRIX = types.Array(types.float32, 2, "C")
