@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 os.environ["DGA_OFFLINE"] = "1"  # Only the download tests lift this, for a server of their own.
+# The tests already fill the cores, and workers would not see what a test patches. Tests of workers ask for them.
+os.environ |= {"DGA_JOBS": "1", "OMP_NUM_THREADS": "1"}
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
 

@@ -30,7 +30,7 @@ def test_a_sixth_paper_is_a_module_an_entry_a_notebook_and_a_test(tmp_path, corp
     (tmp_path / "tests/test_nearest_mean.py").write_text(test, "utf-8")
 
     def python(*arguments):
-        environment = os.environ | {"PYTHONPATH": str(tmp_path), "DGA_JOBS": "1"}
+        environment = os.environ | {"PYTHONPATH": str(tmp_path)}
         return subprocess.check_output([sys.executable, *arguments], cwd=tmp_path, env=environment, text=True)
 
     assert "1 passed" in python("-m", "pytest", "tests/test_nearest_mean.py")

@@ -30,8 +30,7 @@ FULL = "method == 'full' and protocol == 'folds'"
 
 
 @pytest.fixture(autouse=True)
-def one_process_and_no_public_data(monkeypatch):
-    monkeypatch.setenv("DGA_JOBS", "1")
+def no_public_data(monkeypatch):
     monkeypatch.setattr(paragraph, "real_data_available", lambda: False)
 
 
@@ -54,7 +53,6 @@ def file(synthetic, tmp_path_factory):
 @pytest.fixture(scope="module")
 def found(file):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DGA_JOBS", "1")
         patch.setattr(paragraph, "real_data_available", lambda: False)
         return assess(OWN, out=file.parent / "results", methods=["rogers"], dataset=file, keep_t1_t2=True)
 

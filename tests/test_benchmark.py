@@ -52,7 +52,6 @@ def read_each_data_set_once(monkeypatch):
 @pytest.fixture
 def few_trials(trials, monkeypatch):
     """The store, working on three folds only."""
-    monkeypatch.setenv("DGA_JOBS", "1")  # Other processes would not see the tests' changes to the code.
     monkeypatch.setattr(store, "all_trials", lambda corpus: trials[:3])
     return trials[:3]
 

@@ -199,7 +199,7 @@ for solved in solved_lessons():
 
 def test_without_data_every_copy_runs_every_solution_is_right_and_the_text_holds(tmp_path, monkeypatch):
     pytest.importorskip("torch")
-    settings = {"DGA_OFFLINE": 1, "DGA_DATA_DIR": tmp_path, "DGA_JOBS": 1, **Run(str(tmp_path), "custom").environment()}
+    settings = {"DGA_OFFLINE": 1, "DGA_DATA_DIR": tmp_path, **Run(str(tmp_path), "custom").environment()}
     for name, value in settings.items():
         monkeypatch.setenv(name, str(value))
     printed = subprocess.check_output([sys.executable, "-X", "utf8", "-c", RUN_LESSONS], encoding="utf-8")

@@ -83,7 +83,6 @@ def scratch(tmp_path, monkeypatch, synthetic):
     (tmp_path / "predictions.csv").touch()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("dga_core.study.run.runs_folder", lambda: tmp_path)
-    monkeypatch.setenv("DGA_JOBS", "1")
 
 
 @pytest.mark.parametrize("code", [pytest.param(code, id=page) for page, code in blocks("python")])

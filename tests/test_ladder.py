@@ -43,7 +43,6 @@ def levels(synthetic):
         )
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DGA_JOBS", "1")
         patch.setattr(ladder, "load_dataset", load)
         patch.setattr(ladder, "CORPUS_SOURCES", ["tc10", "mei387"])
         yield ladder.data_levels(TOY.task)

@@ -11,7 +11,8 @@ def papers_in(figures):
     return {path.parent.name for path in figures.glob("*/claims.json")}
 
 
-def test_all_papers_run_on_a_small_file_with_other_classes(synthetic, tmp_path):
+def test_all_papers_run_on_a_small_file_with_other_classes(synthetic, tmp_path, monkeypatch):
+    monkeypatch.delenv("DGA_JOBS")  # Two notebooks at a time, as by default.
     rows = synthetic.head(26)
     labels = np.where(rows["C2H2"] > 5, "$pa$rk_", "=heat").astype(object)
     labels[:2] = "套管"

@@ -37,9 +37,8 @@ def declared(experiment=experiment, **more):
 
 
 @pytest.fixture(scope="module", autouse=True)
-def two_seeds_on_one_worker():
+def two_seeds():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("DGA_JOBS", "1")
         patch.setattr(readings, "SEEDS", (0, 3))
         yield
 

@@ -114,7 +114,7 @@ class Fragile(GaussianNB):
 @pytest.mark.parametrize(("mended", "n_fits"), [(False, 2 + 1), (True, 2 + 6)])
 def test_a_run_resumes_only_if_a_fit_of_each_track_agrees(synthetic, monkeypatch, tmp_path, mended, n_fits):
     trials = [trial for trial in own_data_trials(synthetic) if trial.name[-7:] in ("fold-05", "fold-06", "fold-07")]
-    for name, value in {"DGA_JOBS": "1", "FITS": str(tmp_path / "fits"), "BUG": "1"}.items():
+    for name, value in {"FITS": str(tmp_path / "fits"), "BUG": "1"}.items():
         monkeypatch.setenv(name, value)
     with pytest.raises(KeyboardInterrupt):
         run_trials(Fragile(), trials, "", tmp_path)

@@ -37,7 +37,6 @@ EVERY = sorted(NOTEBOOKS.glob("[0-9]*.ipynb"))
 @pytest.fixture
 def checkout(tmp_path, monkeypatch):
     use_checkout(tmp_path, monkeypatch)
-    monkeypatch.setenv("DGA_JOBS", "1")
     write_notebook(tmp_path / "notebooks" / "01_small.ipynb", CELLS)
     return tmp_path
 

@@ -42,7 +42,6 @@ def test_sections_share_equal_fits_and_no_others(shown, synthetic):
 
 
 def test_a_class_that_a_notebook_defines_again_is_fitted_again(shown, synthetic, monkeypatch):
-    monkeypatch.setenv("DGA_JOBS", "1")
     one, splits = Study("a"), draws(synthetic, 60, 2)
     for answer in ("N", "T3"):
         body = {"predict": lambda self, X, answer=answer: [answer] * len(X), "__module__": "__main__"}
