@@ -109,21 +109,27 @@ product, narrow_product = _product_in_lanes(WIDE), _product_in_lanes(NARROW)
 
 @intrinsic
 def _transpose_block(typing: Any, matrix: Any, row: Any, column: Any, out: Any) -> Any:
-    """Put the transpose of the square of NARROW rows at matrix[row, column] at out[column, row]."""
+    """Transpose the NARROW x NARROW block that starts at matrix[row, column], and store it at out[column, row]."""
 
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        (matrix, i, j, out), kind = arguments, _Lanes(NARROW)
+        matrix, i, j, out = arguments
+        kind, block = _Lanes(NARROW), range(NARROW)
 
-        def rows(array: Any, row: Any, column: Any) -> list[Any]:
-            return [_address(context, builder, kind, array, builder.add(row, row.type(k)), column) for k in range(8)]
+        def addresses(array: Any, row: Any, column: Any) -> list[Any]:
+            return [_address(context, builder, kind, array, builder.add(row, row.type(k)), column) for k in block]
 
-        lanes = [builder.load(address, align=4) for address in rows(matrix, i, j)]
-        for size in (1, 2, 4):  # In every square of twice this size, exchange the two quarters off the diagonal.
-            upper = [k + 8 - size if k & size else k for k in range(8)]
-            for k in (k for k in range(8) if not k & size):
-                pair = lanes[k], lanes[k + size]
-                lanes[k], lanes[k + size] = (_pick(builder, *pair, [p + shift for p in upper]) for shift in (0, size))
-        for value, address in zip(lanes, rows(out, j, i)):
+        rows = [builder.load(address, align=4) for address in addresses(matrix, i, j)]
+        # Cut the block into squares of 2, then 4, then 8 rows. In each square, exchange the upper right quarter with
+        # the lower left one. `k & half` tells whether row or column k is in the second half of its square.
+        for half in (1, 2, 4):
+            for_upper = [NARROW + k - half if k & half else k for k in block]
+            for_lower = [position + half for position in for_upper]
+            for k in block:
+                if not k & half:
+                    upper, lower = rows[k], rows[k + half]
+                    rows[k] = _pick(builder, upper, lower, for_upper)
+                    rows[k + half] = _pick(builder, upper, lower, for_lower)
+        for value, address in zip(rows, addresses(out, j, i)):
             builder.store(value, address, align=4)
 
     return types.void(_MATRIX, types.intp, types.intp, _MATRIX), build
@@ -131,7 +137,7 @@ def _transpose_block(typing: Any, matrix: Any, row: Any, column: Any, out: Any) 
 
 @compiled
 def transpose(a: Any, out: Any) -> None:
-    """out = a.T, where the rows of `a` come in whole blocks of NARROW, and it has at least as many columns."""
+    """out = a.T. The number of rows of `a` must be a multiple of NARROW, and it needs at least NARROW columns."""
     for start in range(0, a.shape[1], NARROW):
         for i in range(0, len(a), NARROW):
             _transpose_block(a, i, min(start, a.shape[1] - NARROW), out)
