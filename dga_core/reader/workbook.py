@@ -108,8 +108,13 @@ def _sheet_with_gases(grids: dict[str, _Grid], count: GasCount) -> tuple[str, in
 
 def _may_hold_gases(grid: _Grid) -> bool:
     """Whether a sheet has a row of four numbers, even as text, or the gases' names down a column beside numbers."""
-    most = max((sum(bool(re.fullmatch(r"[\s<>-]*[0-9.,]+\s*", str(cell))) for cell in row) for row in grid), default=0)
-    return most >= 4 or (most > 0 and any(map(lists_the_gases, zip(*grid[:HEADER_SEARCH_ROWS]))))
+    has_a_number = False
+    for row in grid:
+        n_numbers = sum(bool(re.fullmatch(r"[\s<>-]*[0-9.,]+\s*", str(cell))) for cell in row)
+        if n_numbers >= 4:
+            return True
+        has_a_number |= n_numbers > 0
+    return has_a_number and any(map(lists_the_gases, zip(*grid[:HEADER_SEARCH_ROWS])))
 
 
 def _restore_errors_and_find_per_cent(data: bytes, name: str, grid: _Grid) -> _RowsByColumn:
